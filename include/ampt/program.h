@@ -1,0 +1,55 @@
+/* What can be tuned in a program: its genes, what is pinned, and how the genes depend on each other. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* From highest to lowest. Archives store these numbers, so new levels go at the end. */
+typedef enum { AMPT_DOUBLE, AMPT_FLOAT, AMPT_LEVEL_COUNT } AmptLevel;
+
+typedef enum { AMPT_SCALAR, AMPT_STORAGE, AMPT_LOAD, AMPT_CALL, AMPT_LITERAL } AmptGeneKind;
+
+/* One decision. A precision vector is an array of guint8 with one AmptLevel for each gene. */
+typedef struct {
+    const char *name; /* unique, and free of line numbers, so that it survives unrelated edits */
+    AmptGeneKind kind;
+    const char *file; /* relative to the project's folder */
+    guint line;
+    const char *function; /* "" for globals and fields */
+    AmptLevel original;
+    guint levels; /* bit (1 << level) for each level allowed, the original included */
+    int array;    /* for a load, its array's gene; otherwise, or if that array is pinned, -1 */
+} AmptGene;
+
+/* Something that a user may expect to be a gene, or a remark on code that is slow as written. */
+typedef struct {
+    const char *name;
+    const char *file;
+    guint line;
+    const char *reason;
+} AmptRemark;
+
+/* Two genes whose values meet: giving them different levels costs about `weight` conversions. */
+typedef struct {
+    guint first, second;
+    double weight;
+} AmptEdge;
+
+typedef struct AmptProgram AmptProgram;
+void ampt_program_free(AmptProgram *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptProgram, ampt_program_free)
+
+/* Each returns an array that the program owns, in an order that depends only on the source. */
+const AmptGene *ampt_program_genes(const AmptProgram *program, guint *count);
+const AmptRemark *ampt_program_pinned(const AmptProgram *program, guint *count);
+const AmptRemark *ampt_program_notes(const AmptProgram *program, guint *count);
+const AmptEdge *ampt_program_edges(const AmptProgram *program, guint *count);
+
+/* Whether the genes were chosen for kernel time (device code and its data) or for wall time. */
+bool ampt_program_times_kernels(const AmptProgram *program);
+
+const char *ampt_level_name(AmptLevel level);
+const char *ampt_gene_kind_name(AmptGeneKind kind);
+
+/* `level` if the gene allows it, or else the nearest allowed level above it. */
+AmptLevel ampt_gene_nearest_level(const AmptGene *gene, AmptLevel level);
