@@ -30,7 +30,7 @@ def test_nvcc_builds_device_code(build_app, app_name):
 
 def test_a_change_to_any_source_causes_a_rebuild(built_copy):
     folder, settings = built_copy
-    sources = [name for name in os.listdir(folder) if name.endswith((".h", ".cu", ".cpp"))]
+    sources = [name for name in os.listdir(folder) if name.endswith((".h", ".cuh", ".cu", ".cpp"))]
     assert sources
     for source in sources:
         assert make(folder, "--question", f"--what-if={source}", *settings).returncode == 1, source

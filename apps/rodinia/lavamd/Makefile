@@ -9,7 +9,7 @@ TARGET := $(shell nvidia-smi -L >/dev/null 2>&1 && echo gpu || echo cpu)
 endif
 ARCH ?= native
 NVCC ?= nvcc
-CXXFLAGS ?= -O3 -Wall -Wextra
+CXXFLAGS ?= -O3 -Wall -Wextra -Wno-unknown-pragmas
 NVCCFLAGS ?= -O3
 
 ifeq ($(TARGET),gpu)
@@ -24,7 +24,7 @@ endif
 
 # The stamp's name changes with the target, which rebuilds every object.
 STAMP := $(TARGET)-$(ARCH).stamp
-HEADERS := $(wildcard *.h)
+HEADERS := $(wildcard *.h *.cuh)
 
 $(PROGRAM): $(OBJECTS)
 	$(LINK) $(LDFLAGS) -o $@ $^
