@@ -96,13 +96,14 @@ __global__ void __launch_bounds__(THREADS)
             const int other = neighbour[face * cells + cell];
             double normal[3];
             for (int i = 0; i < 3; i++) normal[i] = normals[(face * 3 + i) * cells + cell];
+            // Loaded before the branch, even at a boundary, so that the four faces' loads overlap.
+            const Gas outside = load_gas(current, cells, other >= 0 ? other : cell);
 
             if (other == WALL) {
                 for (int i = 0; i < 3; i++) outflow.momentum[i] += inside.pressure * normal[i];
             } else if (other == FAR_FIELD) {
                 add_central_flux(outflow, inside, free_stream, normal);
             } else {
-                const Gas outside = load_gas(current, cells, other);
                 add_central_flux(outflow, inside, outside, normal);
                 add_dissipation(outflow, inside, outside, normal);
             }
