@@ -1,0 +1,2 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET GLOBAL jansson)
+add_library(ampt::jansson ALIAS PkgConfig::JANSSON)

@@ -1,0 +1,27 @@
+/* File operations that GLib lacks. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A file descriptor for g_auto(); -1 when there is none. */
+typedef int AmptFd;
+void ampt_fd_close(AmptFd fd);
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(AmptFd, ampt_fd_close, -1)
+
+bool ampt_write_all(int fd, const void *data, gsize size);
+
+/* Removes as much as it can, and follows no link. */
+void ampt_remove_tree(const char *path);
+
+/* The part of `path` below `root`, or NULL if it lies elsewhere. Both must be canonical. */
+const char *ampt_path_below(const char *root, const char *path);
+
+/* The absolute path without links, as far as it exists. A relative `path` starts at `directory`, if given. */
+char *ampt_path_resolve(const char *path, const char *directory);
+
+/* The last lines of a log as valid UTF-8, each indented on a new line; "" if there are none. */
+char *ampt_log_tail(const char *path);
+
+/* Where one of the libraries and programs that are installed beside ampt belongs. */
+char *ampt_companion_path(const char *name);

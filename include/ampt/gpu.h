@@ -1,0 +1,14 @@
+/* The GPUs that this process may use. The driver is asked from a child, so no rank ever holds a context. */
+#pragma once
+
+#include <glib.h>
+
+/* Fixed sizes, so that ranks can exchange it as bytes. */
+typedef struct {
+    char uuid[40];     /* the same GPU has the same one for every rank, unlike its number */
+    char name[128];    /* its model */
+    char selector[64]; /* the value of CUDA_VISIBLE_DEVICES that picks it */
+} AmptGpu;
+
+/* An array of AmptGpu; empty without a driver. */
+GArray *ampt_gpu_list(GError **error);

@@ -1,0 +1,45 @@
+/* Starts, limits and reaps every child.
+ *
+ * Children come from a helper process, because fork is unsafe after MPI_Init and among threads. The helper
+ * outlives even a SIGKILL of the tuner just long enough to kill the children and remove the scratch folder.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    const char *const *argv;
+    const char *directory;
+    const char *const *environment; /* "NAME=value" additions, or NULL */
+    const char *stdout_path;
+    const char *stderr_path; /* NULL joins it to stdout */
+    double timeout_seconds;  /* 0 for none */
+} AmptCommand;
+
+typedef enum { AMPT_EXITED, AMPT_SIGNALLED, AMPT_KILLED_AT_TIMEOUT } AmptEnding;
+
+typedef struct {
+    AmptEnding ending;
+    int code; /* the exit status or the signal */
+    double wall_seconds;
+} AmptExit;
+
+/* Call once, before any thread and before MPI_Init. */
+bool ampt_process_start(GError **error);
+void ampt_process_stop(void);
+
+/* A new path in this process's private folder on the node, starting with `label`. Nothing is created. */
+char *ampt_process_scratch_path(const char *label);
+
+/* Waits for the command, then kills whatever it left running. A command that fails is not an error.
+ * Safe to call from several threads at once. */
+bool ampt_process_run(const AmptCommand *command, AmptExit *result, GError **error);
+
+/* Makes every present and future run fail with AMPT_ERROR_INTERRUPTED. Safe in a signal handler. */
+void ampt_process_interrupt(void);
+bool ampt_process_interrupted(void);
+
+bool ampt_exit_succeeded(const AmptExit *result);
+/* Completes a sentence that starts with the command, such as "exited with status 2". */
+char *ampt_exit_describe(const AmptExit *result);

@@ -1,0 +1,44 @@
+/* Private copies of a project, built by its own command. The user's tree is read once and never written. */
+#pragma once
+
+#include "ampt/project.h"
+#include "ampt/rewrite.h"
+
+/* A snapshot of the project, one built copy of it, and what that build did. */
+typedef struct AmptOriginal AmptOriginal;
+/* A copy that holds one candidate at a time. Each belongs to one thread. */
+typedef struct AmptWorkspace AmptWorkspace;
+
+/* The folder `left_out`, if given, is not copied. The project must outlive the result. */
+AmptOriginal *ampt_original_build(const AmptProject *project, const char *left_out, GError **error);
+void ampt_original_free(AmptOriginal *original);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptOriginal, ampt_original_free)
+
+AmptProgram *ampt_original_analyze(const AmptOriginal *original, GError **error);
+const AmptWorkspace *ampt_original_workspace(const AmptOriginal *original);
+double ampt_original_build_seconds(const AmptOriginal *original);
+
+/* Learns which files each compile line reads. The three calls that follow need this. */
+bool ampt_original_trace(AmptOriginal *original, guint threads, GError **error);
+/* A checksum of the project's files that the compilers and the run command read. */
+char *ampt_original_source_digest(const AmptOriginal *original);
+/* The compile lines as text, with "." for the copy. */
+char *ampt_original_compile_lines(const AmptOriginal *original);
+
+AmptWorkspace *ampt_workspace_new(const AmptOriginal *original);
+void ampt_workspace_free(AmptWorkspace *workspace);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptWorkspace, ampt_workspace_free)
+
+typedef enum {
+    AMPT_BUILD_INCREMENTALLY, /* writes the edited files, and keeps the objects that they do not affect */
+    AMPT_BUILD_FROM_PATCH,    /* as the owner will: `patch -p1` in a clean copy */
+} AmptBuildKind;
+
+/* Builds a candidate, and proves that every source that depends on an edit was compiled from this copy.
+ * A candidate that does not build, or lacks that proof, fails with AMPT_ERROR_BUILD. */
+bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, AmptBuildKind kind,
+                          GError **error);
+
+/* Makes `path` a folder that looks like the built copy, but lacks the files `left_out`. */
+bool ampt_workspace_mirror(const AmptWorkspace *workspace, const char *path, const char *const *left_out,
+                           GError **error);

@@ -1,0 +1,20 @@
+/* What the tuner and its helper process agree on.
+ *
+ * A request is one packet on the control socket, with a reply socket attached. The reply is an AmptExit.
+ * Closing the reply socket cancels the command, and closing the control socket ends the helper. */
+#pragma once
+
+#include "ampt/process.h"
+
+#include <sys/socket.h>
+
+/* argv, environment additions, directory, stdout, stderr, time-out */
+#define REQUEST_TYPE "(aayaayayayayd)"
+#define REQUEST_FORMAT "(^aay^aay^ay^ay^ayd)"
+
+typedef union {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(sizeof(int))];
+} AttachedSocket;
+
+G_GNUC_NORETURN void ampt_helper_serve(int control, const char *scratch);

@@ -1,0 +1,120 @@
+#include "ampt/process.h"
+
+#include "ampt/error.h"
+#include "ampt/files.h"
+#include "process/helper.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct {
+    pid_t pid;
+    int control;
+    int interruption; /* readable for good once the job is interrupted */
+    char *scratch;
+    int paths_made;
+} helper;
+
+/* By default mpirun pins a rank and its children to one core; its own mask is what the job may use. */
+static void undo_launcher_binding(void)
+{
+    cpu_set_t own, launcher;
+    if (!g_getenv("OMPI_COMM_WORLD_SIZE") || sched_getaffinity(0, sizeof own, &own) != 0 ||
+        sched_getaffinity(getppid(), sizeof launcher, &launcher) != 0)
+        return;
+    CPU_OR(&own, &own, &launcher);
+    sched_setaffinity(0, sizeof own, &own);
+}
+
+bool ampt_process_start(GError **error)
+{
+    g_autofree char *scratch = g_dir_make_tmp("ampt-XXXXXX", error);
+    if (!scratch) return false;
+    helper.scratch = ampt_path_resolve(scratch, NULL);
+    undo_launcher_binding();
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0 || (helper.pid = fork()) < 0)
+        return ampt_fail_errno(error, "start", "the helper process");
+    if (helper.pid == 0) {
+        close(sockets[0]);
+        ampt_helper_serve(sockets[1], helper.scratch);
+    }
+    close(sockets[1]);
+    helper.control = sockets[0];
+    helper.interruption = eventfd(0, EFD_CLOEXEC);
+    return true;
+}
+
+void ampt_process_stop(void)
+{
+    if (helper.pid <= 0) return;
+    close(helper.control);
+    TEMP_FAILURE_RETRY(waitpid(helper.pid, NULL, 0));
+    g_clear_pointer(&helper.scratch, g_free);
+}
+
+char *ampt_process_scratch_path(const char *label)
+{
+    return g_strdup_printf("%s/%s-%d", helper.scratch, label, g_atomic_int_add(&helper.paths_made, 1));
+}
+
+static bool send_request(const AmptCommand *command, int reply)
+{
+    static const char *const nothing[] = {NULL};
+    g_autoptr(GVariant) request = g_variant_ref_sink(g_variant_new(
+        REQUEST_FORMAT, command->argv, command->environment ? command->environment : nothing,
+        command->directory, command->stdout_path,
+        command->stderr_path ? command->stderr_path : command->stdout_path, command->timeout_seconds));
+    struct iovec packet = {(void *)g_variant_get_data(request), g_variant_get_size(request)};
+    AttachedSocket attached = {
+        .header = {.cmsg_len = CMSG_LEN(sizeof reply), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&attached.header), &reply, sizeof reply);
+    const struct msghdr message = {
+        .msg_iov = &packet, .msg_iovlen = 1, .msg_control = &attached, .msg_controllen = sizeof attached};
+    return TEMP_FAILURE_RETRY(sendmsg(helper.control, &message, MSG_NOSIGNAL)) >= 0;
+}
+
+bool ampt_process_run(const AmptCommand *command, AmptExit *result, GError **error)
+{
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+        return ampt_fail_errno(error, "start", command->argv[0]);
+    g_auto(AmptFd) reply = sockets[0];
+    const bool sent = ampt_process_interrupted() || send_request(command, sockets[1]);
+    close(sockets[1]);
+    if (!sent) return ampt_fail_errno(error, "start", command->argv[0]);
+
+    struct pollfd events[] = {{.fd = reply, .events = POLLIN}, {.fd = helper.interruption, .events = POLLIN}};
+    TEMP_FAILURE_RETRY(poll(events, G_N_ELEMENTS(events), -1));
+    if (events[1].revents) return ampt_fail(error, AMPT_ERROR_INTERRUPTED, "interrupted");
+    if (TEMP_FAILURE_RETRY(recv(reply, result, sizeof *result, 0)) != sizeof *result)
+        return ampt_fail(error, AMPT_ERROR_SYSTEM, "the helper process could not run %s", command->argv[0]);
+    return true;
+}
+
+void ampt_process_interrupt(void)
+{
+    eventfd_write(helper.interruption, 1);
+}
+
+bool ampt_process_interrupted(void)
+{
+    return poll(&(struct pollfd){.fd = helper.interruption, .events = POLLIN}, 1, 0) > 0;
+}
+
+bool ampt_exit_succeeded(const AmptExit *result)
+{
+    return result->ending == AMPT_EXITED && result->code == 0;
+}
+
+char *ampt_exit_describe(const AmptExit *result)
+{
+    if (result->ending == AMPT_EXITED) return g_strdup_printf("exited with status %d", result->code);
+    if (result->ending == AMPT_SIGNALLED)
+        return g_strdup_printf("was killed by signal %d (%s)", result->code, g_strsignal(result->code));
+    return g_strdup_printf("did not end within %.3g s", result->wall_seconds);
+}

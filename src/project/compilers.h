@@ -1,0 +1,21 @@
+/* The compile lines of a build, from the spy's log. */
+#pragma once
+
+#include "ampt/analysis.h"
+
+typedef struct {
+    GPtrArray *lines; /* of AmptCompileLine, in an order that does not depend on the build's timing */
+    bool linked;      /* some compiler was asked to link */
+} AmptBuildLog;
+
+AmptBuildLog *ampt_build_log_read(const char *path);
+void ampt_build_log_free(AmptBuildLog *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptBuildLog, ampt_build_log_free)
+
+/* Names the line's source and product in the same way in every copy of the project. */
+char *ampt_compile_line_key(const AmptCompileLine *line, const char *root);
+
+/* Asks the line's own compiler for every file that it reads, as absolute paths. NULL if it cannot tell. */
+char **ampt_compile_line_dependencies(const AmptCompileLine *line);
+
+bool ampt_is_source_or_header(const char *path);

@@ -1,0 +1,231 @@
+/* The first build, and what is learned from it. */
+#include "project/original.h"
+
+#include "ampt/error.h"
+#include "ampt/files.h"
+#include "ampt/process.h"
+#include "project/tree.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int compare_paths(gconstpointer first, gconstpointer second)
+{
+    return strcmp(*(char *const *)first, *(char *const *)second);
+}
+
+static bool take_snapshot(AmptOriginal *original, const char *left_out, guint *product_count, GError **error)
+{
+    const char *root = original->project->root;
+    g_autofree char *resolved = left_out ? ampt_path_resolve(left_out, NULL) : NULL;
+    const char *const skipped[] = {resolved ? ampt_path_below(root, resolved) : NULL, NULL};
+    g_autoptr(GPtrArray) products = g_ptr_array_new_with_free_func(g_free);
+    const AmptCopy sources = {AMPT_COPY_SOURCES, root, original->snapshot, skipped, original->owner_files};
+    const AmptCopy binaries = {AMPT_COPY_PRODUCTS, root, original->snapshot, skipped, products};
+    if (!ampt_tree_copy(&sources, error) || !ampt_tree_copy(&binaries, error)) return false;
+    g_ptr_array_sort(original->owner_files, compare_paths);
+    *product_count = products->len;
+    return true;
+}
+
+static bool link_spy(const AmptOriginal *original, GError **error)
+{
+    g_autofree char *library = ampt_companion_path("libampt-spy.so");
+    if (access(library, R_OK) != 0) return ampt_fail_errno(error, "read", library);
+    if (strpbrk(original->spy, " :"))
+        return ampt_fail(error, AMPT_ERROR_SYSTEM,
+                         "set TMPDIR to a folder without a space or colon in its path");
+    return symlink(library, original->spy) == 0 || ampt_fail_errno(error, "create", original->spy);
+}
+
+static bool build_copy(AmptOriginal *original, GError **error)
+{
+    const gint64 start = g_get_monotonic_time();
+    if (!ampt_workspace_reset(original->workspace, error)) return false;
+    original->log = ampt_workspace_make(original->workspace, error);
+    original->build_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    return original->log;
+}
+
+/* An already built tree holds generated sources too; the build gives them away by writing them again. */
+static void disown_rewritten_files(AmptOriginal *original)
+{
+    for (guint i = original->owner_files->len; i-- > 0;) {
+        g_autofree char *before = g_build_filename(original->snapshot, original->owner_files->pdata[i], NULL);
+        g_autofree char *after =
+            g_build_filename(original->workspace->root, original->owner_files->pdata[i], NULL);
+        struct stat old, now;
+        if (stat(before, &old) != 0 || stat(after, &now) != 0 ||
+            memcmp(&old.st_mtim, &now.st_mtim, sizeof now.st_mtim) != 0)
+            g_ptr_array_remove_index(original->owner_files, i);
+    }
+}
+
+static bool check_read_from_copy(const AmptOriginal *original, const char *path, GError **error)
+{
+    const AmptProject *project = original->project;
+    if (ampt_path_below(original->workspace->root, path) || !ampt_path_below(project->root, path))
+        return true;
+    return ampt_fail(
+        error, AMPT_ERROR_BUILD,
+        "%s: the build reads %s from the project's own folder, not from the private copy, so edits "
+        "would have no effect; make its paths relative",
+        project->path, path);
+}
+
+static void clear_unit(AmptUnit *unit)
+{
+    g_free(unit->key);
+    g_strfreev(unit->reads);
+}
+
+static bool list_units(AmptOriginal *original, GError **error)
+{
+    const GPtrArray *lines = original->log->lines;
+    for (guint i = 0; i < lines->len; i++) {
+        const AmptCompileLine *line = lines->pdata[i];
+        if (!check_read_from_copy(original, line->source, error)) return false;
+        const AmptUnit unit = {.line = line, .key = ampt_compile_line_key(line, original->workspace->root)};
+        g_array_append_val(original->units, unit);
+    }
+    return lines->len ||
+           ampt_fail(error, AMPT_ERROR_BUILD,
+                     "%s: the build command `%s` compiled no C, C++ or CUDA source in a fresh copy "
+                     "of %s; give the command that builds the program from its source",
+                     original->project->path, original->project->build, original->project->root);
+}
+
+AmptOriginal *ampt_original_build(const AmptProject *project, const char *left_out, GError **error)
+{
+    g_autoptr(AmptOriginal) original = g_new0(AmptOriginal, 1);
+    original->project = project;
+    original->snapshot = ampt_process_scratch_path("snapshot");
+    original->spy = ampt_process_scratch_path("spy");
+    original->owner_files = g_ptr_array_new_with_free_func(g_free);
+    original->units = g_array_new(FALSE, FALSE, sizeof(AmptUnit));
+    g_array_set_clear_func(original->units, (GDestroyNotify)clear_unit);
+    original->workspace = ampt_workspace_new(original);
+    guint product_count = 0;
+    if (!link_spy(original, error) || !take_snapshot(original, left_out, &product_count, error)) return NULL;
+
+    /* Binaries are withheld so that none can stand in for a compile, but some may be a vendor's. */
+    g_autoptr(GError) failure = NULL;
+    if (!build_copy(original, &failure) && product_count && ampt_error_status(failure) == AMPT_ERROR_BUILD) {
+        original->needs_products = true;
+        g_clear_error(&failure);
+        build_copy(original, &failure);
+    }
+    if (failure) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", project->path);
+        return NULL;
+    }
+    disown_rewritten_files(original);
+    return list_units(original, error) ? g_steal_pointer(&original) : NULL;
+}
+
+void ampt_original_free(AmptOriginal *original)
+{
+    g_free(original->snapshot);
+    g_free(original->spy);
+    g_ptr_array_unref(original->owner_files);
+    ampt_workspace_free(original->workspace);
+    g_clear_pointer(&original->log, ampt_build_log_free);
+    g_array_unref(original->units);
+    g_free(original);
+}
+
+AmptProgram *ampt_original_analyze(const AmptOriginal *original, GError **error)
+{
+    const AmptProject *project = original->project;
+    g_autofree char **owner_files = g_new0(char *, original->owner_files->len + 1);
+    for (guint i = 0; i < original->owner_files->len; i++) owner_files[i] = original->owner_files->pdata[i];
+    const AmptAnalysisRequest request = {.root = original->workspace->root,
+                                         .lines = original->log->lines,
+                                         .owner_files = owner_files,
+                                         .scope = project->scope,
+                                         .tune_files = project->tune_files,
+                                         .tune_functions = project->tune_functions,
+                                         .leave_files = project->leave_files,
+                                         .leave_functions = project->leave_functions};
+    return ampt_analyze(&request, error);
+}
+
+const AmptWorkspace *ampt_original_workspace(const AmptOriginal *original)
+{
+    return original->workspace;
+}
+
+double ampt_original_build_seconds(const AmptOriginal *original)
+{
+    return original->build_seconds;
+}
+
+static void trace_unit(gpointer data, G_GNUC_UNUSED gpointer context)
+{
+    AmptUnit *unit = data;
+    unit->reads = ampt_compile_line_dependencies(unit->line);
+}
+
+bool ampt_original_trace(AmptOriginal *original, guint threads, GError **error)
+{
+    AmptUnit *units = &g_array_index(original->units, AmptUnit, 0);
+    GThreadPool *pool = g_thread_pool_new(trace_unit, NULL, (int)threads, FALSE, NULL);
+    for (guint i = 0; i < original->units->len; i++) g_thread_pool_push(pool, &units[i], NULL);
+    g_thread_pool_free(pool, FALSE, TRUE);
+    if (ampt_process_interrupted()) return ampt_fail(error, AMPT_ERROR_INTERRUPTED, "interrupted");
+    for (guint i = 0; i < original->units->len; i++)
+        for (char **path = units[i].reads; path && *path; path++)
+            if (!check_read_from_copy(original, *path, error)) return false;
+    return true;
+}
+
+static GHashTable *files_read(const AmptOriginal *original, bool *complete)
+{
+    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    *complete = true;
+    for (guint i = 0; i < original->units->len; i++) {
+        char **reads = g_array_index(original->units, AmptUnit, i).reads;
+        *complete &= reads != NULL;
+        for (char **path = reads; path && *path; path++) g_hash_table_add(paths, g_strdup(*path));
+    }
+    g_auto(GStrv) words = ampt_project_run_words(original->project);
+    for (char **word = words; *word; word++)
+        g_hash_table_add(paths, ampt_path_resolve(*word, original->workspace->root));
+    /* What an earlier run by hand left in the tree is not read, although the command names it. */
+    for (guint i = 0; i < original->project->outputs->len; i++) {
+        const char *file = g_array_index(original->project->outputs, AmptOutput, i).file;
+        g_autofree char *path = g_build_filename(original->workspace->root, file, NULL);
+        g_hash_table_remove(paths, path);
+    }
+    return paths;
+}
+
+char *ampt_original_source_digest(const AmptOriginal *original)
+{
+    bool complete;
+    g_autoptr(GHashTable) read = files_read(original, &complete);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < original->owner_files->len; i++) {
+        const char *file = original->owner_files->pdata[i];
+        g_autofree char *path = g_build_filename(original->workspace->root, file, NULL);
+        if (!g_hash_table_contains(read, path) && (complete || !ampt_is_source_or_header(file))) continue;
+        g_checksum_update(checksum, (const guchar *)file, (gssize)strlen(file) + 1);
+        g_autoptr(GMappedFile) content = g_mapped_file_new(path, FALSE, NULL);
+        if (content && g_mapped_file_get_length(content))
+            g_checksum_update(checksum, (const guchar *)g_mapped_file_get_contents(content),
+                              (gssize)g_mapped_file_get_length(content));
+    }
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
+char *ampt_original_compile_lines(const AmptOriginal *original)
+{
+    GString *text = g_string_new("");
+    for (guint i = 0; i < original->log->lines->len; i++) {
+        const AmptCompileLine *line = original->log->lines->pdata[i];
+        g_autofree char *command = g_strjoinv(" ", line->argv);
+        g_string_append_printf(text, "%s\n", command);
+    }
+    g_string_replace(text, original->workspace->root, ".", 0);
+    return g_string_free(text, FALSE);
+}

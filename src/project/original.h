@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ampt/workspace.h"
+#include "project/compilers.h"
+
+/* One compile line of the original build. */
+typedef struct {
+    const AmptCompileLine *line;
+    char *key;
+    char **reads; /* absolute paths; NULL if it may read anything */
+} AmptUnit;
+
+struct AmptOriginal {
+    const AmptProject *project;
+    char *snapshot;
+    char *spy; /* the library to preload, under a path that LD_PRELOAD can hold */
+    GPtrArray *owner_files;
+    AmptWorkspace *workspace;
+    AmptBuildLog *log;
+    GArray *units;       /* of AmptUnit */
+    bool needs_products; /* the build fails without some binary that the tree came with */
+    double build_seconds;
+};
+
+struct AmptWorkspace {
+    const AmptOriginal *original;
+    char *root;
+    GHashTable *edits; /* path to text, for the files that differ from the snapshot */
+    GHashTable *stale; /* the paths that changed since the last proven build */
+    bool filled;
+};
+
+/* Replaces the workspace's content by the snapshot's sources. */
+bool ampt_workspace_reset(AmptWorkspace *workspace, GError **error);
+/* Runs the project's build command, then adds the snapshot's binaries that it did not make. */
+AmptBuildLog *ampt_workspace_make(AmptWorkspace *workspace, GError **error);
