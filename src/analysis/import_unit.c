@@ -1,0 +1,201 @@
+/* Parses each compile line and finds the project's declarations in it. */
+#include "ampt/error.h"
+#include "analysis/import.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    Import *import;
+    const char *root; /* real, and with a final slash */
+    const AmptCompileLine *line;
+    GHashTable *owner_files;
+    bool has_device_view;
+} Unit;
+
+static bool mentions(const Text *text, guint file, const char *word)
+{
+    const TextFile *within = &g_array_index(text->files, TextFile, file);
+    return g_strstr_len(text->bytes->str + within->begin, within->end - within->begin, word) != NULL;
+}
+
+/* A source file outside the root cannot be edited, but it can use what the root declares. */
+static void add_file(CXFile file, CXSourceLocation *stack G_GNUC_UNUSED, unsigned depth, CXClientData data)
+{
+    Unit *unit = data;
+    Import *import = unit->import;
+    g_autofree char *absolute =
+        g_canonicalize_filename(import_string(import, clang_getFileName(file)), unit->line->directory);
+    g_autofree char *real = realpath(absolute, NULL);
+    const bool inside = real && g_str_has_prefix(real, unit->root);
+    if (!real || (!inside &&
+                  (depth > 0 || !clang_File_isEqual(file, clang_getFile(import->unit, unit->line->source)))))
+        return;
+
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(import->paths, real));
+    if (!index) {
+        const char *path = inside ? real + strlen(unit->root) : real;
+        const bool editable = g_hash_table_contains(unit->owner_files, path) &&
+                              !name_matches(import->request->leave_files, path);
+        index = text_add_file(import->text, import->unit, file, path, editable);
+        g_hash_table_insert(import->paths, g_strdup(real), GUINT_TO_POINTER(index));
+    }
+    g_hash_table_insert(import->files, file, GUINT_TO_POINTER(index));
+    unit->has_device_view |= mentions(import->text, index, "__CUDA_ARCH__");
+}
+
+static void mark_rejected(Import *import)
+{
+    CXDiagnosticSet all = clang_getDiagnosticSetFromTU(import->unit);
+    for (guint i = 0; i < clang_getNumDiagnosticsInSet(all); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, i);
+        const TokenId token = import_token(import, clang_getDiagnosticLocation(diagnostic));
+        if (token && clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
+            text_token(import->text, token)->rejected = true;
+            g_debug("%s", import_string(import, clang_formatDiagnostic(diagnostic,
+                                                                       CXDiagnostic_DisplaySourceLocation)));
+        }
+    }
+}
+
+typedef struct {
+    Import *import;
+    TokenId top;
+    bool in_template;
+} Scope;
+
+static bool is_scope(CXCursor cursor)
+{
+    switch (cursor.kind) {
+    case CXCursor_Namespace:
+    case CXCursor_LinkageSpec:
+    case CXCursor_UnexposedDecl:
+    case CXCursor_FriendDecl:
+    case CXCursor_StructDecl:
+    case CXCursor_ClassDecl:
+    case CXCursor_UnionDecl:
+    case CXCursor_ClassTemplate:
+    case CXCursor_ClassTemplatePartialSpecialization: return true;
+    default: return false;
+    }
+}
+
+static bool is_dependent(CXCursor cursor)
+{
+    for (; clang_isDeclaration(cursor.kind); cursor = clang_getCursorSemanticParent(cursor))
+        if (cursor.kind >= CXCursor_FunctionTemplate &&
+            cursor.kind <= CXCursor_ClassTemplatePartialSpecialization)
+            return true;
+    return false;
+}
+
+/* The project's overloads of these names compete with the library's. */
+static enum CXChildVisitResult note_library_name(Import *import, CXCursor cursor)
+{
+    if (import_is_function(cursor))
+        g_hash_table_add(import->syntax->library_names, (char *)import_name(import, cursor));
+    return cursor.kind == CXCursor_LinkageSpec ? CXChildVisit_Recurse : CXChildVisit_Continue;
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    Scope scope = *(const Scope *)data;
+    Import *import = scope.import;
+    if (!import_is_ours(import, cursor)) return note_library_name(import, cursor);
+    const TokenId first = import_written(import, cursor).first;
+    if (parent.kind == CXCursor_TranslationUnit ||
+        text_token(import->text, scope.top)->file != text_token(import->text, first)->file)
+        scope.top = first;
+    scope.in_template |= is_dependent(cursor);
+
+    if (cursor.kind == CXCursor_ClassTemplate)
+        g_hash_table_add(import->syntax->templates, (char *)import_name(import, cursor));
+    if (cursor.kind == CXCursor_ClassTemplatePartialSpecialization)
+        g_hash_table_add(import->syntax->specialised, (char *)import_name(import, cursor));
+    if (clang_isDeclaration(cursor.kind)) import_claim(import, cursor);
+    if (is_scope(cursor)) {
+        clang_visitChildren(cursor, visit, &scope);
+    } else if (import_is_function(cursor)) {
+        import_declaration(import, cursor, scope.top);
+        if (!scope.in_template) import_function(import, cursor);
+    } else if (cursor.kind == CXCursor_TypedefDecl || cursor.kind == CXCursor_TypeAliasDecl) {
+        import_alias(import, cursor);
+    } else if ((cursor.kind == CXCursor_VarDecl || cursor.kind == CXCursor_FieldDecl) && !scope.in_template) {
+        import_global(import, cursor);
+    }
+    return CXChildVisit_Continue;
+}
+
+static guint hash_type(gconstpointer type)
+{
+    return g_direct_hash(((const CXType *)type)->data[0]);
+}
+
+static gboolean equal_types(gconstpointer a, gconstpointer b)
+{
+    return clang_equalTypes(*(const CXType *)a, *(const CXType *)b) != 0;
+}
+
+static void read_unit(Unit *unit)
+{
+    Import *import = unit->import;
+    g_autoptr(GHashTable) files = import->files = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) types = import->types = g_hash_table_new_full(hash_type, equal_types, g_free, NULL);
+    g_autoptr(GHashTable) cursors = import->cursors = import_cursor_table();
+    g_autoptr(GArray) pending = import->pending = g_array_new(FALSE, FALSE, sizeof(CXCursor));
+    clang_getInclusions(import->unit, add_file, unit);
+    mark_rejected(import);
+    Scope scope = {.import = import};
+    clang_visitChildren(clang_getTranslationUnitCursor(import->unit), visit, &scope);
+    import_pending_bodies(import);
+}
+
+static bool parse_view(Unit *unit, CXIndex index, bool device_view, GError **error)
+{
+    bool cuda = false;
+    g_autoptr(GPtrArray) flags = import_flags(unit->line, &cuda);
+    if (device_view && !cuda) return true;
+    if (cuda) g_ptr_array_add(flags, g_strdup(device_view ? "--cuda-device-only" : "--cuda-host-only"));
+    Import *import = unit->import;
+    import->device_view = device_view;
+    const enum CXErrorCode code =
+        clang_parseTranslationUnit2(index, unit->line->source, (const char *const *)flags->pdata,
+                                    (int)flags->len, NULL, 0, CXTranslationUnit_KeepGoing, &import->unit);
+    if (code != CXError_Success) {
+        g_set_error(
+            error, AMPT_ERROR, AMPT_ERROR_ANALYSIS,
+            "libclang could not parse %s (error %d); check that it supports this compiler's language options",
+            unit->line->source, code);
+        return false;
+    }
+    read_unit(unit);
+    clang_disposeTranslationUnit(import->unit);
+    return true;
+}
+
+bool syntax_import(Syntax *syntax, const AmptAnalysisRequest *request, GError **error)
+{
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) entities = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) imported = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) owner_files = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **path = request->owner_files; *path; path++) g_hash_table_add(owner_files, *path);
+    g_autofree char *real_root = realpath(request->root, NULL);
+    g_autofree char *root = g_strconcat(real_root ? real_root : request->root, "/", NULL);
+    Import import = {.syntax = syntax,
+                     .text = &syntax->text,
+                     .request = request,
+                     .paths = paths,
+                     .entities = entities,
+                     .imported = imported};
+
+    CXIndex index = clang_createIndex(0, 0);
+    bool parsed = true;
+    for (guint i = 0; parsed && i < request->lines->len; i++) {
+        Unit unit = {
+            .import = &import, .root = root, .line = request->lines->pdata[i], .owner_files = owner_files};
+        parsed = parse_view(&unit, index, false, error) &&
+                 (!unit.has_device_view || parse_view(&unit, index, true, error));
+    }
+    clang_disposeIndex(index);
+    return parsed;
+}

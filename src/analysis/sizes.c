@@ -1,0 +1,216 @@
+/* Byte counts. A sizeof keeps its value unless all that it is used for is the size of one array; any other
+ * count is scaled where a memory function takes it. */
+#include "analysis/flow.h"
+
+/* How far a count is followed back through variables. */
+enum { DEEPEST_COUNT = 6 };
+
+typedef struct {
+    AmptSlot level;   /* at which it measures */
+    AmptSlot operand; /* of an expression that it measures */
+    guint uses;       /* of its value that are not known to size an array */
+    GSList *arrays;   /* the slots of those that it sizes */
+    TokenId at;
+} Measure;
+
+static bool names_type(const Expr *size)
+{
+    return !size->child || size->child->type->leaf == LEAF_INTEGER;
+}
+
+static void add_scale(Flow *flow, const Expr *count, AmptSlot from, AmptSlot to, bool operand)
+{
+    const Expr *top = count;
+    while (top->kind == EXPR_IMPLICIT) top = top->child;
+    const bool compound = top->kind == EXPR_BINARY
+                              ? !word_among(top->name, "* /")
+                              : top->kind == EXPR_CHOICE || top->kind == EXPR_ASSIGN ||
+                                    top->kind == EXPR_COMPOUND || top->kind == EXPR_OTHER;
+    const AmptScale scale = {flow_span(flow, count->first, count->last),
+                             from,
+                             to,
+                             flow_owner(flow, count->first),
+                             operand,
+                             compound};
+    g_array_append_val(flow->program->scales, scale);
+}
+
+/* Returns the slot of the type in sizeof(TYPE), or 0 if its size cannot change. *own: it has its own word. */
+static AmptSlot read_type(Flow *flow, const Expr *size, bool *own)
+{
+    const Text *text = flow->text;
+    const TokenId open = size->spelt + 1, close = text_is(text, open, "(") ? text_closer(text, open) : 0;
+    const Spelling spelling = spelling_of_tokens(flow, open + 1, close, size->first);
+    if (!close || (!spelling.count && !spelling.follows)) return 0;
+    bool constant = text_among(text, close - 1, "* >") || (size->named_type && size->named_type->pointers);
+    const AmptSlot slot = slot_new(flow);
+    const Word *word = &spelling.words[0];
+    if (constant) {
+        for (TokenId id = open; id < close; id++)
+            g_hash_table_add(flow->instance->words, GUINT_TO_POINTER(id));
+        return 0;
+    }
+    *own = spelling.count == 1 && !spelling.follows && open < word->first && word->last < close;
+    words_bind(flow, &spelling, slot);
+    return slot;
+}
+
+static AmptSlot read_operand(Flow *flow, const Expr *size)
+{
+    const Type *type = size->child->type;
+    const bool timed = flow->timed;
+    flow->timed = false; /* it is not evaluated */
+    const AmptSlot slot = walk(flow, size->child);
+    flow->timed = timed;
+    if (type->leaf == LEAF_RECORD || type->leaf == LEAF_LIBRARY) return 0;
+    return type->pointers ? 0 : slot;
+}
+
+/* NULL if the size is the same in every candidate. */
+static Measure *measure_of(Flow *flow, const Expr *size)
+{
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(flow->instance->measures, size, NULL, &known)) return known;
+    bool own = false;
+    const AmptSlot operand = names_type(size) ? read_type(flow, size, &own) : read_operand(flow, size);
+    if (size->child && names_type(size)) walk_for_effect(flow, size->child);
+    Measure *measure = NULL;
+    if (operand) {
+        measure = syntax_alloc(flow->syntax, sizeof *measure);
+        *measure = (Measure){.level = operand, .operand = operand, .uses = 1, .at = size->first};
+        if (!own && flow_can_wrap(flow, size))
+            add_scale(flow, size, operand, measure->level = slot_new(flow), true);
+        g_ptr_array_add(flow->measures, measure);
+    }
+    g_hash_table_insert(flow->instance->measures, (void *)size, measure);
+    return measure;
+}
+
+void size_walk(Flow *flow, Expr *size)
+{
+    measure_of(flow, size);
+}
+
+static void claim(Flow *flow, Measure *measure, AmptSlot slot)
+{
+    measure->uses--;
+    syntax_prepend(flow->syntax, &measure->arrays, GUINT_TO_POINTER(slot));
+}
+
+/* In sizeof a / sizeof a[0], both shrink alike. */
+bool size_ratio(Flow *flow, Expr *quotient)
+{
+    const Expr *whole = expr_plain(quotient->child), *part = expr_plain(quotient->child->next);
+    if (!g_str_equal(quotient->name, "/") || whole->kind != EXPR_SIZEOF || part->kind != EXPR_SIZEOF)
+        return false;
+    Measure *first = measure_of(flow, whole), *second = measure_of(flow, part);
+    if (first && second && first->uses && second->uses) {
+        claim(flow, first, first->operand);
+        claim(flow, second, first->operand);
+    }
+    return true;
+}
+
+/* The first factor of a product that is a sizeof or, failing that, NULL. */
+static Expr *find_factor(Expr *count, ExprKind kind, bool (*accepts)(const Expr *))
+{
+    count = expr_bare(count);
+    if (count->kind == kind && accepts(count)) return count;
+    if (count->kind != EXPR_BINARY || !g_str_equal(count->name, "*")) return NULL;
+    Expr *left = find_factor(count->child, kind, accepts);
+    return left ? left : find_factor(count->child->next, kind, accepts);
+}
+
+static bool is_any(const Expr *expr G_GNUC_UNUSED)
+{
+    return true;
+}
+
+static Expr *sizeof_in_variable(const Expr *name)
+{
+    const Decl *decl = name->decl;
+    return decl && decl->kind == DECL_LOCAL && decl->values && !decl->values->next
+               ? find_factor(decl->values->data, EXPR_SIZEOF, is_any)
+               : NULL;
+}
+
+static bool holds_sizeof(const Expr *name)
+{
+    return sizeof_in_variable(name) != NULL;
+}
+
+bool size_fit_factor(Flow *flow, Expr *count, AmptSlot slot)
+{
+    const Expr *size = find_factor(count, EXPR_SIZEOF, is_any);
+    /* A sizeof in a macro may also size other arrays, so it is left if the count can be scaled instead. */
+    if (!size || (size->spelt != size->first && flow_can_wrap(flow, count) &&
+                  text_macro_parameter(flow->text, size->spelt + 2) < 0))
+        return false;
+    Measure *measure = measure_of(flow, size);
+    if (!measure) return false;
+    if (measure->uses) claim(flow, measure, slot);
+    walk_for_effect(flow, count);
+    return true;
+}
+
+void size_fit(Flow *flow, Expr *count, AmptSlot slot, bool exact)
+{
+    if (size_fit_factor(flow, count, slot)) return;
+    walk_for_effect(flow, count);
+    const Expr *variable = find_factor(count, EXPR_NAME, holds_sizeof);
+    Measure *measure = variable ? measure_of(flow, sizeof_in_variable(variable)) : NULL;
+    if (measure && !measure->arrays) measure->uses = variable->decl->uses;
+    if (measure && measure->uses) claim(flow, measure, slot);
+    if (flow_can_wrap(flow, count))
+        add_scale(flow, count, measure ? measure->level : 0, slot, false);
+    else if (measure)
+        slot_tie(flow, measure->level, slot, count->first);
+    else if (exact)
+        slot_pin(flow, slot, "its bytes are counted where the count cannot be edited", count->first);
+}
+
+static bool is_size_of(const Flow *flow, const Expr *size, const Record *record)
+{
+    const Type *type = names_type(size) ? size->named_type : size->child->type;
+    const Function *function = flow->instance->function;
+    for (GSList *at = function && !type ? function->type_parameters : NULL; at; at = at->next)
+        if (text_is(flow->text, size->spelt + 2, ((TypeParameter *)at->data)->name))
+            type = ((TypeParameter *)at->data)->type;
+    return type && type->record == record && !type->pointers;
+}
+
+static bool counts_records(Flow *flow, Expr *count, const Record *record, guint depth)
+{
+    count = expr_bare(count);
+    if (count->kind == EXPR_SIZEOF) return is_size_of(flow, count, record);
+    if (count->kind == EXPR_BINARY && g_str_equal(count->name, "*"))
+        return counts_records(flow, count->child, record, depth) ||
+               counts_records(flow, count->child->next, record, depth);
+    if (!count->decl || !count->decl->values || depth == DEEPEST_COUNT) return false;
+    for (GSList *at = count->decl->values; at; at = at->next) {
+        const Expr *value = expr_bare(at->data);
+        if (!(value->is_number && value->number == 0) && !counts_records(flow, at->data, record, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+bool size_counts_records(Flow *flow, Expr *count, const Record *record)
+{
+    return counts_records(flow, count, record, 0);
+}
+
+void size_finish(Flow *flow)
+{
+    for (guint i = 0; i < flow->measures->len; i++) {
+        const Measure *measure = flow->measures->pdata[i];
+        const AmptSlot array = measure->arrays ? GPOINTER_TO_UINT(measure->arrays->data) : 0;
+        bool sizes_one_array = measure->arrays && measure->uses == 0;
+        for (GSList *at = measure->arrays; at; at = at->next)
+            sizes_one_array &= slot_find(flow, GPOINTER_TO_UINT(at->data)) == slot_find(flow, array);
+        if (sizes_one_array)
+            slot_tie(flow, measure->level, array, measure->at);
+        else
+            slot_pin(flow, measure->level, "its size is taken where that cannot be edited", measure->at);
+    }
+}

@@ -1,0 +1,296 @@
+/* Finds the words that make a written type double. They have no cursors, so this reads tokens. */
+#include "analysis/flow.h"
+
+enum { DEEPEST_ALIAS = 16 };
+
+/* Library templates that do nothing with a double but hold it. */
+static const char containers[] =
+    "vector array deque list initializer_list unique_ptr shared_ptr span allocator function "
+    "device_vector host_vector universal_vector device_ptr";
+
+typedef struct {
+    Flow *flow;
+    const Text *text;
+    Spelling *spelling;
+    TokenId use; /* of the macro whose text is being read */
+    guint depth;
+} Reader;
+
+static void read_tokens(Reader reader, TokenId first, TokenId end);
+
+static const char *lowered_name(Flow *flow, const char *name)
+{
+    if (!word_among(name, "double double1 double2 double3 double4 double4_16a double4_32a")) return NULL;
+    return syntax_string(flow->syntax, "float%.1s", name + strlen("double"));
+}
+
+static void add_word(const Reader *reader, TokenId id, const char *high, AmptSlot written)
+{
+    const Text *text = reader->text;
+    Word word = {id, id, high, lowered_name(reader->flow, high), written};
+    while (text_is(text, word.first - 1, "::") && text_token(text, word.first - 2)->identifier)
+        word.first -= 2;
+    if (text_is(text, word.first - 1, "::") && text_is(text, word.first - 2, ">"))
+        reader->spelling->problem = "its type is a member of a template";
+    word.first -= text_is(text, word.first - 1, "::");
+    word.first -= text_is(text, word.first - 1, "typename");
+    if (reader->spelling->count == MOST_WORDS)
+        reader->spelling->problem = "its type names double too many times";
+    else
+        reader->spelling->words[reader->spelling->count++] = word;
+}
+
+static const char *plain_name(const Type *type)
+{
+    if (type->pointers || type->array || type->reference || type->constant) return NULL;
+    return type->leaf == LEAF_DOUBLE ? "double" : type->leaf == LEAF_VECTOR ? type->name : NULL;
+}
+
+static bool read_type_parameter(const Reader *reader, TokenId id)
+{
+    const Instance *instance = reader->flow->instance;
+    guint index = 0;
+    for (GSList *at = instance->function ? instance->function->type_parameters : NULL; at;
+         at = at->next, index++) {
+        const TypeParameter *parameter = at->data;
+        if (!text_is(reader->text, id, parameter->name)) continue;
+        reader->spelling->deduced |= parameter->pack;
+        if (!parameter->type->doubles) return true;
+        reader->spelling->parameters |= 1U << MIN(index, 31);
+        if (plain_name(parameter->type) && !text_is(reader->text, id + 1, "::") && reader->depth == 0) {
+            add_word(reader, id, plain_name(parameter->type), instance->arguments[index]);
+        } else {
+            if (reader->spelling->follows)
+                slot_tie(reader->flow, reader->spelling->follows, instance->arguments[index], id);
+            reader->spelling->follows = instance->arguments[index];
+            g_hash_table_add(instance->words, GUINT_TO_POINTER(id));
+        }
+        return true;
+    }
+    return false;
+}
+
+static Spelling read_apart(Reader reader, TokenId first, TokenId end)
+{
+    Spelling inner = {0};
+    reader.spelling = &inner;
+    if (++reader.depth < DEEPEST_ALIAS) read_tokens(reader, first, end);
+    return inner;
+}
+
+/* A name for plain double is replaced where it is used. A name for more than that changes for all its users.
+ */
+static void merge(const Reader *reader, TokenId id, const Spelling *inner, const char *plain)
+{
+    Spelling *spelling = reader->spelling;
+    if (plain && !inner->follows) {
+        if (!spelling->count || spelling->words[spelling->count - 1].last != id)
+            add_word(reader, id, plain, 0);
+        return;
+    }
+    for (guint i = 0; i < inner->count && spelling->count < MOST_WORDS; i++)
+        spelling->words[spelling->count++] = inner->words[i];
+    if (inner->follows && spelling->follows) slot_tie(reader->flow, inner->follows, spelling->follows, id);
+    if (inner->follows) spelling->follows = inner->follows;
+    if (inner->problem) spelling->problem = inner->problem;
+    spelling->parameters |= inner->parameters;
+}
+
+static void read_macro(const Reader *reader, TokenId id)
+{
+    for (GSList *at = text_macros_named(reader->text, id); at; at = at->next) {
+        const TokenId macro = GPOINTER_TO_UINT(at->data);
+        TokenId first = 0, end = 0;
+        if (text_macro_has_parameters(reader->text, macro)) continue;
+        text_macro_body(reader->text, macro, &first, &end);
+        const Spelling inner = read_apart(*reader, first, end);
+        if (inner.count || inner.follows)
+            merge(reader, id, &inner,
+                  end == first + 1 && inner.words[0].last == first ? inner.words[0].high : NULL);
+    }
+}
+
+static TokenId statement_end(const Text *text, TokenId id)
+{
+    while (!text_among(text, id, "; {")) id++;
+    return id;
+}
+
+static void read_alias(const Reader *reader, TokenId id)
+{
+    for (GSList *at = g_hash_table_lookup(reader->flow->syntax->aliases, text_token(reader->text, id)->text);
+         at; at = at->next) {
+        const Alias *alias = at->data;
+        if (!alias->type->doubles && alias->type->leaf != LEAF_OTHER)
+            continue; /* OTHER: it may depend on a template */
+        const TokenId end = statement_end(reader->text, alias->written.first);
+        if (alias->written.first <= id && id < end) continue;
+        const Spelling inner = read_apart(*reader, alias->written.first, end);
+        if (alias->type->doubles || inner.follows) merge(reader, id, &inner, plain_name(alias->type));
+    }
+}
+
+static bool read_macro_argument(const Reader *reader, TokenId id)
+{
+    const int parameter = text_macro_parameter(reader->text, id);
+    TokenId first = 0, end = 0;
+    if (parameter < 0) return false;
+    const bool used_here = text_is(reader->text, reader->use,
+                                   text_token(reader->text, text_token(reader->text, id)->macro)->text);
+    if (used_here && text_item(reader->text, reader->use + 1, parameter, &first, &end))
+        read_tokens(*reader, first, end);
+    return true;
+}
+
+static void read_template_name(const Reader *reader, const char *name)
+{
+    const Syntax *syntax = reader->flow->syntax;
+    if (g_hash_table_contains(syntax->specialised, name))
+        reader->spelling->problem = "its type is a template that has a version for one type";
+    else if (!word_among(name, containers) && !g_hash_table_contains(syntax->templates, name))
+        reader->spelling->problem =
+            syntax_string(reader->flow->syntax, "its type is the library template %s", name);
+}
+
+static void read_tokens(Reader reader, TokenId first, TokenId end)
+{
+    const Text *text = reader.text;
+    for (TokenId id = first; id < end; id++) {
+        const Token *token = text_token(text, id);
+        if (text_is(text, id, "[") ||
+            (text_is(text, id, "(") &&
+             text_among(text, id - 1, "sizeof alignas __align__ __launch_bounds__")))
+            id = MAX(id, text_closer(text, id));
+        if (!token->identifier || token->directive != text_token(text, first)->directive) continue;
+        if (text_is(text, id, "auto"))
+            reader.spelling->deduced = true;
+        else if (text_among(text, id, "decltype typeof __typeof__ __typeof"))
+            reader.spelling->problem = "its type is that of an expression";
+        else if (text_is(text, id + 1, "<"))
+            read_template_name(&reader, token->text);
+        else if (read_macro_argument(&reader, id) || read_type_parameter(&reader, id))
+            continue;
+        else if (lowered_name(reader.flow, token->text) && !text_is(text, id - 1, "long"))
+            add_word(&reader, id, token->text, 0);
+        else if (text_macros_named(text, id))
+            read_macro(&reader, id);
+        else
+            read_alias(&reader, id);
+    }
+}
+
+Spelling spelling_of_tokens(Flow *flow, TokenId first, TokenId end, TokenId use)
+{
+    Spelling spelling = {.first = first, .end = end};
+    if (first) read_tokens((Reader){flow, flow->text, &spelling, use, 0}, first, end);
+    return spelling;
+}
+
+bool spelling_is_empty(const Spelling *spelling)
+{
+    return !spelling->count && !spelling->follows && !spelling->deduced;
+}
+
+static bool is_attribute(const Text *text, TokenId id, TokenId name)
+{
+    if (text_is(text, id, "[")) return text_is(text, id + 1, "[");
+    const bool named = g_str_has_prefix(text_token(text, id - 1)->text, "__") ||
+                       text_among(text, id - 1, "alignas decltype typeof") || text_macros_named(text, id - 1);
+    return text_is(text, id, "(") && named && !text_among(text, id + 1, "* &") &&
+           text_closer(text, id) < name;
+}
+
+/* The first token after the specifiers that begin at `first`: `name`, or the first that is not a word. */
+static TokenId specifiers_end(const Text *text, TokenId first, TokenId name)
+{
+    TokenId id = first;
+    for (; id != name; id++) {
+        const Token *token = text_token(text, id);
+        if (token->directive != text_token(text, first)->directive) {
+            if (!token->directive) break;
+        } else if (text_is(text, id, "<") || is_attribute(text, id, name)) {
+            if (!text_closer(text, id)) break;
+            id = text_closer(text, id);
+        } else if (!token->identifier && token->text[0] != '"' && !text_is(text, id, "::")) {
+            break;
+        }
+    }
+    return id;
+}
+
+static Spelling read_specifiers(Flow *flow, TokenId first, TokenId name, const Type *type, TokenId use)
+{
+    const Text *text = flow->text;
+    while (text_is(text, first, "template") && text_closer(text, first + 1))
+        first = text_closer(text, first + 1) + 1;
+    TokenId end = specifiers_end(text, first, name);
+    if (type->leaf == LEAF_FUNCTION) {
+        while (text_among(text, end, "* &") || (end == name && name)) end++;
+        while (text_is(text, end, "(") && text_closer(text, end)) end = text_closer(text, end) + 1;
+    }
+    return spelling_of_tokens(flow, first, end, use);
+}
+
+/* The type is written where the declaration stands, or else in the macro that brings the declaration. */
+static Spelling read_in_place_or_macro(Flow *flow, const Written *written, guint skip, const Type *type)
+{
+    const Text *text = flow->text;
+    const bool literal = written->first == written->spelt;
+    Spelling spelling = {.first = written->first};
+    if (written->first && (literal || !skip))
+        spelling = read_specifiers(flow, written->first + skip, written->name, type, 0);
+    if (spelling_is_empty(&spelling) && !literal &&
+        text_macro_has_parameters(text, text_token(text, written->spelt)->macro))
+        spelling = read_specifiers(flow, written->spelt + skip, 0, type, written->first);
+    if (spelling_is_empty(&spelling) && !spelling.problem)
+        spelling.problem = "its type is written where it cannot be edited";
+    if (type->leaf <= LEAF_VECTOR && spelling.count && text_among(text, spelling.words[0].first - 1, "< ,") &&
+        text_among(text, spelling.words[0].last + 1, "> >>"))
+        spelling.problem = "its type is a member of a template";
+    return spelling;
+}
+
+Spelling spelling_of_declaration(Flow *flow, const Written *written, const Type *type)
+{
+    return read_in_place_or_macro(flow, written, 0, type);
+}
+
+/* The token after `->` in a declaration whose parameters begin at or after `id`, or 0. */
+static TokenId trailing_result(const Text *text, TokenId id)
+{
+    for (; id && !text_among(text, id, "{ ;"); id++) {
+        if (text_is(text, id, "->")) return id + 1;
+        if (text_among(text, id, "( [") && !(id = text_closer(text, id))) break;
+    }
+    return 0;
+}
+
+Spelling spelling_of_result(Flow *flow, const Declaration *declaration, const Type *type)
+{
+    const Text *text = flow->text;
+    const TokenId trailing = trailing_result(text, declaration->name);
+    if (trailing) return read_in_place_or_macro(flow, &(Written){trailing, trailing, 0}, 0, type);
+    if (text_is(text, declaration->first, "[")) return (Spelling){.deduced = true};
+
+    Written written = declaration->result;
+    for (int depth = 0; written.name > written.first && (depth || text_is(text, written.name - 1, "::"));) {
+        written.name -= depth ? 1 : 2; /* back over the class that qualifies the name */
+        depth += text_is(text, written.name, ">") - text_is(text, written.name, "<");
+        written.name -= !depth && text_is(text, written.name, "<");
+    }
+    return read_in_place_or_macro(flow, &written, 0, type);
+}
+
+Spelling spelling_of_expr(Flow *flow, const Expr *expr)
+{
+    const Text *text = flow->text;
+    TokenId start = expr->spelt + (text_is(text, expr->spelt, "::") && expr->kind == EXPR_NEW);
+    if (g_str_has_suffix(text_token(text, start)->text, "_cast"))
+        start += 2;
+    else if (text_is(text, start, "new") && text_is(text, start + 1, "("))
+        start = text_closer(text, start + 1) + 1;
+    else if (text_among(text, start, "( new"))
+        start++;
+    return read_in_place_or_macro(flow, &(Written){expr->first, expr->spelt, 0},
+                                  start > expr->spelt ? start - expr->spelt : 0, expr->type);
+}

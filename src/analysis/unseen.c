@@ -1,0 +1,117 @@
+/* Finds the names in code that has no syntax tree: what the preprocessor skips, what clang rejects,
+ * templates that only a library instantiates, and the operands of decltype. Edits cannot be checked
+ * against such code, so what it names has to stay as it is. */
+#include "analysis/syntax.h"
+
+enum { DEEPEST_MACRO = 8 };
+
+typedef struct {
+    Syntax *syntax;
+    const Text *text;
+    GHashTable *decls, *sources; /* by name */
+    GHashTable *records;
+    Source *within;
+    TokenId place;
+} Search;
+
+static void mark_record(const Search *search, const Record *record)
+{
+    for (GSList *at = record->fields; at; at = at->next)
+        if (!((Decl *)at->data)->unseen) ((Decl *)at->data)->unseen = search->place;
+}
+
+static bool mark_locals(const Search *search, const char *name)
+{
+    bool found = false;
+    for (GSList *at = search->within ? search->within->locals : NULL; at; at = at->next) {
+        Decl *local = at->data;
+        if (local->kind == DECL_RESULT || !g_str_equal(local->name, name)) continue;
+        if (!local->unseen) local->unseen = search->place;
+        found = true;
+    }
+    return found;
+}
+
+static void mark_name(const Search *search, TokenId id, guint depth)
+{
+    const Text *text = search->text;
+    const char *name = text_token(text, id)->text;
+    const bool member = text_among(text, id - 1, ". ->");
+    const bool in_method = search->within && search->within->is_method;
+    if (!member && mark_locals(search, name)) return;
+
+    for (GSList *at = g_hash_table_lookup(search->decls, name); at; at = at->next) {
+        Decl *decl = at->data;
+        if (!decl->unseen && (decl->kind == DECL_FIELD ? member || in_method : !member))
+            decl->unseen = search->place;
+    }
+    for (GSList *at = g_hash_table_lookup(search->sources, name); at; at = at->next) {
+        Source *source = at->data;
+        const bool callable =
+            source->is_method ? (member || in_method) && text_is(text, id + 1, "(") : !member;
+        if (!source->unseen && callable) source->unseen = search->place;
+    }
+    const TokenId before = id - 2 - text_is(text, id - 1, "struct");
+    if (id > 3 && text_among(text, before, "sizeof offsetof") && !text_token(text, before)->seen)
+        for (GSList *at = g_hash_table_lookup(search->records, name); at; at = at->next)
+            mark_record(search, at->data);
+
+    for (GSList *at = depth < DEEPEST_MACRO ? text_macros_named(text, id) : NULL; at; at = at->next) {
+        TokenId first = 0, end = 0;
+        text_macro_body(text, GPOINTER_TO_UINT(at->data), &first, &end);
+        for (; first < end; first++)
+            if (text_token(text, first)->identifier && text_macro_parameter(text, first) < 0 &&
+                !text_is(text, first, name))
+                mark_name(search, first, depth + 1);
+    }
+}
+
+/* `template <>` and `template` without parameters both give a template a version for one type. */
+static void note_specialisation(const Search *search, TokenId id)
+{
+    const Text *text = search->text;
+    if (text_among(text, id - 1, ". -> ::") || (text_is(text, id + 1, "<") && !text_is(text, id + 2, ">")))
+        return;
+    for (id += 2; !text_among(text, id, "; {"); id++)
+        if (text_token(text, id)->identifier && text_among(text, id + 1, "< ("))
+            g_hash_table_add(search->syntax->specialised, (char *)text_token(text, id)->text);
+}
+
+/* The operand of decltype has a tree, but the type that it gives has no token to edit. */
+static void forget_operand(const Text *text, TokenId open)
+{
+    for (TokenId id = open, close = text_closer(text, open); id < close; id++)
+        text_token(text, id)->seen = false;
+}
+
+void syntax_mark_unseen(Syntax *syntax)
+{
+    const Text *text = &syntax->text;
+    g_autoptr(GHashTable) decls = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) records = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < syntax->globals->len; i++)
+        syntax_index(syntax, decls, ((Decl *)syntax->globals->pdata[i])->name, syntax->globals->pdata[i]);
+    for (guint i = 0; i < syntax->records->len; i++)
+        syntax_index(syntax, records, ((Record *)syntax->records->pdata[i])->name, syntax->records->pdata[i]);
+    for (guint i = 0; i < syntax->sources->len; i++) {
+        Source *source = syntax->sources->pdata[i];
+        syntax_index(syntax, sources, source->name, source);
+        if (source->definition)
+            g_hash_table_insert(starts, GUINT_TO_POINTER(source->definition->first), source);
+    }
+
+    Search search = {.syntax = syntax, .text = text, .decls = decls, .sources = sources, .records = records};
+    for (TokenId id = 1; id < text->tokens->len; id++) {
+        if (search.within && id > search.within->definition->last) search.within = NULL;
+        if (!search.within) search.within = g_hash_table_lookup(starts, GUINT_TO_POINTER(id));
+        const Token *token = text_token(text, id);
+        if (!token->identifier || token->directive) continue;
+        if (text_is(text, id, "template")) note_specialisation(&search, id);
+        if (text_among(text, id, "decltype typeof __typeof__ __typeof _Generic"))
+            forget_operand(text, id + 1);
+        search.place = id;
+        if (!token->seen) mark_name(&search, id, 0);
+    }
+}

@@ -1,0 +1,194 @@
+/* Makes words of a type's tokens, so that the rewriter spells them at their slot's level. */
+#include "analysis/flow.h"
+
+static AmptWord *word_at(const Flow *flow, guint index)
+{
+    return &g_array_index(flow->program->words, AmptWord, index);
+}
+
+/* Returns the word's index. One piece of text has one slot, however many expressions reach it. */
+static int add_keyed(Flow *flow, AmptWord word, TokenId token, guint offset)
+{
+    word.instance = flow_owner(flow, token);
+    g_hash_table_add(flow->instance->words, GUINT_TO_POINTER(token));
+    if (word.written && (!word.instance || !flow_can_edit(flow, token))) {
+        slot_tie(flow, word.slot, word.written, token);
+        return -1;
+    }
+    if (!flow_can_edit(flow, token)) {
+        slot_pin(flow, word.slot, "it is written in code that is not to be edited", token);
+        return -1;
+    }
+    const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(flow->word_at, flow_key(word.instance, offset)));
+    if (known) {
+        slot_tie(flow, word.slot, word_at(flow, known - 1)->slot, token);
+        return (int)known - 1;
+    }
+    g_array_append_val(flow->program->words, word);
+    g_hash_table_insert(flow->word_at, flow_key(word.instance, offset),
+                        GUINT_TO_POINTER(flow->program->words->len));
+    return (int)flow->program->words->len - 1;
+}
+
+void words_add(Flow *flow, AmptWord word, TokenId token)
+{
+    word.previous = -1;
+    add_keyed(flow, word, token, word.span.begin);
+}
+
+static AmptWord describe(const Flow *flow, const Word *word, AmptSlot slot)
+{
+    return (AmptWord){.span = flow_span(flow, word->first, word->last),
+                      .text = {word->high, word->low},
+                      .slot = slot,
+                      .written = word->written,
+                      .previous = -1};
+}
+
+static void bind_rest(Flow *flow, const Spelling *spelling, AmptSlot slot)
+{
+    if (spelling->follows) slot_tie(flow, slot, spelling->follows, spelling->first);
+    if (!spelling->problem) return;
+    slot_pin(flow, slot, spelling->problem, spelling->first);
+    /* A type that could not be read may come from any of a template's arguments. */
+    const Instance *instance = flow->instance;
+    for (guint i = 0; spelling_is_empty(spelling) && instance->function &&
+                      i < g_slist_length(instance->function->type_parameters);
+         i++)
+        slot_pin(flow, instance->arguments[i], spelling->problem, spelling->first);
+}
+
+void words_bind(Flow *flow, const Spelling *spelling, AmptSlot slot)
+{
+    for (guint i = 0; i < spelling->count; i++)
+        words_add(flow, describe(flow, &spelling->words[i], slot), spelling->words[i].last);
+    bind_rest(flow, spelling, slot);
+}
+
+void words_follow(Flow *flow, const Spelling *spelling, AmptSlot slot)
+{
+    words_bind(flow, spelling, slot);
+    for (guint i = 0; i < spelling->count; i++)
+        if (spelling->words[i].written) slot_tie(flow, slot, spelling->words[i].written, spelling->first);
+}
+
+/* The first token of the declarator whose name is `name`. */
+static TokenId declarator_start(const Text *text, TokenId name)
+{
+    TokenId start = name;
+    for (TokenId id = name - 1;
+         text_among(text, id, "* & && ( const volatile restrict __restrict __restrict__"); id--)
+        if (!text_token(text, id)->identifier) start = id;
+    return start;
+}
+
+/* A statement can be cut in two only where a semicolon could stand. */
+static bool can_split(const Flow *flow, const Spelling *spelling, const Written *written)
+{
+    const Text *text = flow->text;
+    const Word *word = &spelling->words[0];
+    return spelling->count == 1 && spelling->first == written->first && spelling->first <= word->first &&
+           word->last < written->name && !text_token(text, written->name)->directive &&
+           text_among(text, text_previous(text, written->first), "; { } :") &&
+           (!word->written || flow_owner(flow, word->last));
+}
+
+static void bind_declarator(Flow *flow, const Spelling *spelling, const Written *written, AmptSlot slot)
+{
+    const Text *text = flow->text;
+    if (!can_split(flow, spelling, written)) {
+        words_bind(flow, spelling, slot);
+        return;
+    }
+    AmptWord word = describe(flow, &spelling->words[0], slot);
+    const TokenId token = spelling->words[0].last, start = declarator_start(text, written->name),
+                  comma = text_previous(text, start);
+    void *group = flow_key(flow_owner(flow, token), written->first);
+    const guint previous = GPOINTER_TO_UINT(g_hash_table_lookup(flow->last_word, group));
+    const bool later = previous && text_is(text, comma, ",") && comma + 1 == start;
+    if (later) {
+        const bool ends_with_name =
+            !text_among(text, spelling->end, "* & &&") &&
+            !(text_is(text, spelling->end, "(") && text_among(text, spelling->end + 1, "* &"));
+        word.previous = (int)previous - 1;
+        word.specifiers = flow_span(flow, spelling->first, spelling->end - 1 - ends_with_name);
+        word.comma = flow_span(flow, comma, comma);
+        word.declarator = text_token(text, start)->begin;
+    }
+    const guint count = flow->program->words->len;
+    const int index = add_keyed(flow, word, token, later ? word.declarator : word.span.begin);
+    if (index == (int)count) g_hash_table_insert(flow->last_word, group, GUINT_TO_POINTER(index + 1));
+    if (previous && !later && text_is(text, comma, ","))
+        slot_tie(flow, slot, word_at(flow, previous - 1)->slot, token);
+    bind_rest(flow, spelling, slot);
+}
+
+bool words_declare(Flow *flow, const Decl *decl)
+{
+    const AmptSlot slot = slot_of(flow, decl);
+    bool deduced = false;
+    for (GSList *at = decl->written; at && decl->type->doubles; at = at->next) {
+        const Written *written = at->data;
+        const Spelling spelling = spelling_of_declaration(flow, written, decl->type);
+        bind_declarator(flow, &spelling, written, slot);
+        deduced |= spelling.deduced;
+        /* All that one `auto` declares has one type. */
+        const AmptWord same = {.span = flow_span(flow, written->first, written->first), .slot = slot};
+        if (spelling.deduced && flow_can_edit(flow, written->first)) words_add(flow, same, written->first);
+    }
+    return deduced;
+}
+
+void words_keep_unmet_parameters(Flow *flow)
+{
+    const Function *function = flow->instance->function;
+    const Declaration *definition = function->source->definition;
+    if (!function->type_parameters || !definition) return;
+    for (TokenId id = definition->name + 1; id < definition->last; id++) {
+        const Token *token = text_token(flow->text, id);
+        if (!token->identifier || token->in_alias || token->directive ||
+            g_hash_table_contains(flow->instance->words, GUINT_TO_POINTER(id)))
+            continue;
+        for (GSList *at = function->type_parameters; at; at = at->next) {
+            if (!g_str_equal(((TypeParameter *)at->data)->name, token->text)) continue;
+            const Spelling spelling = spelling_of_tokens(flow, id, id + 1, 0);
+            const AmptSlot kept = slot_new(flow);
+            slot_pin(flow, kept, "the template uses its type in a way that cannot be followed", id);
+            words_bind(flow, &spelling, kept);
+        }
+    }
+}
+
+static bool is_decided_by_caller(const Flow *flow, const Owned *owned)
+{
+    const Function *function = owned->instance->function;
+    if (!function || function->source->sharing == SHARING_SINGLE) return false;
+    const AmptSlot root = slot_find(flow, owned->slot);
+    for (guint i = 0; i <= function->parameter_count; i++) {
+        const Decl *decl = i < function->parameter_count ? function->parameters[i] : function->result;
+        if (type_is_shared(decl->type) &&
+            slot_find(flow, GPOINTER_TO_UINT(g_hash_table_lookup(owned->instance->slots, decl))) == root)
+            return true;
+    }
+    for (guint i = 0; i < g_slist_length(function->type_parameters); i++)
+        if (slot_find(flow, owned->instance->arguments[i]) == root) return true;
+    return false;
+}
+
+void words_share(Flow *flow)
+{
+    g_autoptr(GHashTable) first_slots = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < flow->owners->len; i++) {
+        const Owned *owned = &g_array_index(flow->owners, Owned, i);
+        if (!owned->instance->function || is_decided_by_caller(flow, owned)) continue;
+        /* One macro may declare several variables at one token. */
+        const Token *token = text_token(flow->text, owned->token);
+        if (text_macros_named(flow->text, owned->token) || !token->file) continue;
+        void *key = flow_key(owned->timed, owned->token);
+        const AmptSlot first = GPOINTER_TO_UINT(g_hash_table_lookup(first_slots, key));
+        if (first)
+            slot_tie(flow, first, owned->slot, owned->token);
+        else
+            g_hash_table_insert(first_slots, key, GUINT_TO_POINTER(owned->slot));
+    }
+}

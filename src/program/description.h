@@ -1,0 +1,161 @@
+/* The plain description of a program that the analysis builds and the rewriter reads.
+ *
+ * A slot is something that has a level: a declared type, a cast, a math call. Slots that must agree share
+ * a gene; one without a gene stays double. Every integer of the program keeps its value in every
+ * candidate, except for the byte counts that are listed here. */
+#pragma once
+
+#include "ampt/program.h"
+
+/* 0 is always double. */
+typedef guint AmptSlot;
+
+/* Bytes of AmptProgram.text. It is absent if `begin` is 0. */
+typedef struct {
+    guint begin, end;
+} AmptSpan;
+
+typedef struct {
+    const char *path;
+    AmptSpan span;
+} AmptFile;
+
+/* Edits belong to an instance: one call of a helper that can be copied, or 0 for all other text. */
+typedef guint AmptInstance;
+
+/* Text that spells a level: a type, a function's name, a length in a scanf format. */
+typedef struct {
+    AmptSpan span;
+    const char *text[AMPT_LEVEL_COUNT];
+    AmptSlot slot;
+    AmptSlot written; /* the level that the unedited text means, which a template's caller may decide */
+    AmptInstance instance;
+    /* A later declarator shares the span with the word before it, and can be split off at its comma. */
+    int previous; /* or -1 */
+    AmptSpan specifiers, comma;
+    guint declarator;
+} AmptWord;
+
+/* A number of bytes that is measured at one level and needed at another. */
+typedef struct {
+    AmptSpan span;
+    AmptSlot from, to;
+    AmptInstance instance;
+    bool operand; /* of a larger expression */
+    bool compound;
+} AmptScale;
+
+typedef enum {
+    AMPT_NODE_VALUE,    /* has its slot's level */
+    AMPT_NODE_SINGLE,   /* a float of the original, in a double operation */
+    AMPT_NODE_INTEGER,  /* likewise */
+    AMPT_NODE_CONSTANT, /* this and a cast follow what they meet */
+    AMPT_NODE_CAST,
+    AMPT_NODE_OPERATION, /* follows its operands or, if they only promote a float, its slot */
+    AMPT_NODE_CALL,      /* has its slot's level, and wants its arguments there */
+} AmptNodeKind;
+
+/* An expression that is double in the original. Children come before their parent; 0 is no node. */
+typedef struct {
+    AmptNodeKind kind;
+    guint child, next;
+    AmptSlot slot;
+    AmptSlot load;   /* the level at which an operation is to compute with this value */
+    AmptSlot target; /* the level that a held node must have, by a cast if need be */
+    AmptInstance instance, token_instance;
+    AmptSpan span;  /* where a cast can go around it */
+    AmptSpan token; /* what `lowered` replaces */
+    const char *lowered;
+    guint site; /* the same for all nodes that share the token, as the uses of a macro do */
+    bool compound;
+    bool held;
+    bool uniform; /* its operands must have one type */
+} AmptNode;
+
+typedef struct {
+    guint node;
+    AmptSlot wanted;
+} AmptRoot;
+
+/* A buffer that a library function reads or writes. */
+typedef struct {
+    int argument;
+    const char *count; /* of values, as C; $ stands for the type that the function sees */
+    bool read, written;
+    int datatype; /* the argument that must be MPI_DOUBLE, or 0 */
+} AmptBuffer;
+
+enum { AMPT_MOST_BUFFERS = 2, AMPT_MOST_PARAMETERS = 12 };
+
+/* A library function that the patch can call through a wrapper that converts its buffers. */
+typedef struct {
+    const char *name, *result;
+    const char *parameters[AMPT_MOST_PARAMETERS + 1];
+    AmptBuffer buffers[AMPT_MOST_BUFFERS]; /* until one has no count */
+    const char *direction;                 /* for a copy, the kind that this entry serves */
+    const char *filled;                    /* how many values it wrote, if not all */
+    bool waits;                            /* for the `stream`, before and after */
+} AmptGate;
+
+/* Ends with an entry that has no name. */
+extern const AmptGate ampt_gates[];
+
+/* A call of a gate. It converts if `held` and `wire` differ in level. */
+typedef struct {
+    const AmptGate *gate;
+    AmptSpan name;
+    AmptSlot held, wire;
+    AmptInstance instance;
+    guint top; /* where the wrapper can be defined */
+    bool uses_defaults;
+} AmptCrossing;
+
+typedef struct {
+    AmptSpan whole, name;
+} AmptDeclaration;
+
+/* A function whose text is copied when its callers need different edits. */
+typedef struct {
+    const char *name;
+    GArray *declarations; /* of AmptDeclaration */
+    GArray *instances;    /* of AmptInstance */
+} AmptHelper;
+
+typedef struct {
+    AmptSpan name;
+    AmptInstance caller, callee;
+    guint helper;
+} AmptHelperCall;
+
+struct AmptProgram {
+    GString *text; /* all files, one after another */
+    GArray *files;
+    GArray *genes, *pinned, *notes, *edges;
+    GArray *gene_of_slot; /* of int, -1 for none */
+    GArray *words, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls;
+    guint instance_count, site_count;
+    bool times_kernels;
+    GStringChunk *strings;
+};
+
+AmptProgram *ampt_program_new(void);
+
+/* A program under one precision vector. */
+typedef struct {
+    const AmptProgram *program;
+    const guint8 *vector;
+    guint8 *token; /* for each node, the level that its token is to spell, or AMPT_UNCHANGED */
+    guint8 *cast;  /* likewise, of the cast around it */
+} AmptRetyped;
+
+enum { AMPT_UNCHANGED = AMPT_LEVEL_COUNT };
+
+AmptRetyped *ampt_retype(const AmptProgram *program, const guint8 *vector);
+void ampt_retyped_free(AmptRetyped *retyped);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptRetyped, ampt_retyped_free)
+
+static inline AmptLevel ampt_retyped_level(const AmptRetyped *retyped, AmptSlot slot)
+{
+    const int gene = g_array_index(retyped->program->gene_of_slot, int, slot);
+    return gene < 0 ? AMPT_DOUBLE : retyped->vector[gene];
+}

@@ -1,0 +1,98 @@
+#include "program/description.h"
+
+static void clear_helper(void *data)
+{
+    AmptHelper *helper = data;
+    g_array_unref(helper->declarations);
+    g_array_unref(helper->instances);
+}
+
+AmptProgram *ampt_program_new(void)
+{
+    AmptProgram *program = g_new0(AmptProgram, 1);
+    program->text = g_string_new(NULL);
+    program->files = g_array_new(FALSE, TRUE, sizeof(AmptFile));
+    program->genes = g_array_new(FALSE, TRUE, sizeof(AmptGene));
+    program->pinned = g_array_new(FALSE, TRUE, sizeof(AmptRemark));
+    program->notes = g_array_new(FALSE, TRUE, sizeof(AmptRemark));
+    program->edges = g_array_new(FALSE, TRUE, sizeof(AmptEdge));
+    program->gene_of_slot = g_array_new(FALSE, TRUE, sizeof(int));
+    program->words = g_array_new(FALSE, TRUE, sizeof(AmptWord));
+    program->scales = g_array_new(FALSE, TRUE, sizeof(AmptScale));
+    program->nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(AmptNode)), 1);
+    program->roots = g_array_new(FALSE, TRUE, sizeof(AmptRoot));
+    program->crossings = g_array_new(FALSE, TRUE, sizeof(AmptCrossing));
+    program->helpers = g_array_new(FALSE, TRUE, sizeof(AmptHelper));
+    g_array_set_clear_func(program->helpers, clear_helper);
+    program->helper_calls = g_array_new(FALSE, TRUE, sizeof(AmptHelperCall));
+    program->instance_count = program->site_count = 1;
+    program->strings = g_string_chunk_new(1 << 14);
+    return program;
+}
+
+void ampt_program_free(AmptProgram *program)
+{
+    if (!program) return;
+    GArray *arrays[] = {program->files,       program->genes,        program->pinned,    program->notes,
+                        program->edges,       program->gene_of_slot, program->words,     program->scales,
+                        program->nodes,       program->roots,        program->crossings, program->helpers,
+                        program->helper_calls};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
+    g_string_free(program->text, TRUE);
+    g_string_chunk_free(program->strings);
+    g_free(program);
+}
+
+static const void *items(const GArray *array, guint *count)
+{
+    *count = array->len;
+    return array->data;
+}
+
+const AmptGene *ampt_program_genes(const AmptProgram *program, guint *count)
+{
+    return items(program->genes, count);
+}
+
+const AmptRemark *ampt_program_pinned(const AmptProgram *program, guint *count)
+{
+    return items(program->pinned, count);
+}
+
+const AmptRemark *ampt_program_notes(const AmptProgram *program, guint *count)
+{
+    return items(program->notes, count);
+}
+
+const AmptEdge *ampt_program_edges(const AmptProgram *program, guint *count)
+{
+    return items(program->edges, count);
+}
+
+bool ampt_program_times_kernels(const AmptProgram *program)
+{
+    return program->times_kernels;
+}
+
+const char *ampt_level_name(AmptLevel level)
+{
+    static const char *const names[] = {[AMPT_DOUBLE] = "double", [AMPT_FLOAT] = "float"};
+    return names[level];
+}
+
+const char *ampt_gene_kind_name(AmptGeneKind kind)
+{
+    static const char *const names[] = {[AMPT_SCALAR] = "scalar",
+                                        [AMPT_STORAGE] = "storage",
+                                        [AMPT_LOAD] = "load",
+                                        [AMPT_CALL] = "call",
+                                        [AMPT_LITERAL] = "literal"};
+    return names[kind];
+}
+
+AmptLevel ampt_gene_nearest_level(const AmptGene *gene, AmptLevel level)
+{
+    for (int above = level; above >= 0; above--)
+        if (gene->levels & 1U << above) return above;
+    return gene->original;
+}
