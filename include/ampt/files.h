@@ -11,6 +11,9 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(AmptFd, ampt_fd_close, -1)
 
 bool ampt_write_all(int fd, const void *data, gsize size);
 
+/* Waits for an flock, which lasts until `lock` is closed. It holds between threads as between processes. */
+bool ampt_lock_file(const char *path, int operation, AmptFd *lock, GError **error);
+
 /* Removes as much as it can, and follows no link. */
 void ampt_remove_tree(const char *path);
 

@@ -12,3 +12,12 @@ typedef struct {
 
 /* An array of AmptGpu; empty without a driver. */
 GArray *ampt_gpu_list(GError **error);
+
+/* One rank's part of its node. */
+typedef struct {
+    AmptGpu gpu;     /* all empty without one */
+    guint gpu_ranks; /* so many ranks use that GPU */
+    guint cores, node_cores;
+    char *gpu_lock,
+        *node_lock; /* files to flock, the same for all the ranks that share the GPU or the node */
+} AmptPlacement;

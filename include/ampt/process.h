@@ -38,7 +38,8 @@ bool ampt_process_run(const AmptCommand *command, AmptExit *result, GError **err
 
 /* Makes every present and future run fail with AMPT_ERROR_INTERRUPTED. Safe in a signal handler. */
 void ampt_process_interrupt(void);
-bool ampt_process_interrupted(void);
+/* Fails in the same way. */
+bool ampt_process_check(GError **error);
 
 bool ampt_exit_succeeded(const AmptExit *result);
 /* Completes a sentence that starts with the command, such as "exited with status 2". */

@@ -5,7 +5,8 @@
 #include <locale.h>
 #include <stdio.h>
 
-static const AmptSubcommand *const commands[] = {&ampt_analyze_command, &ampt_apply_command};
+static const AmptSubcommand *const commands[] = {&ampt_analyze_command, &ampt_apply_command,
+                                                 &ampt_tune_command, &ampt_report_command};
 
 static char *usage(void)
 {
@@ -40,6 +41,6 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     const bool succeeded = dispatch(argv + 1, &error);
     ampt_process_stop();
     if (succeeded) return EXIT_SUCCESS;
-    if (*error->message) fprintf(stderr, "ampt: %s\n", error->message);
+    fprintf(stderr, "ampt: %s\n", error->message);
     return (int)ampt_error_status(error);
 }

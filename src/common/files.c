@@ -1,9 +1,12 @@
 #include "ampt/files.h"
 
+#include "ampt/error.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum { TAIL_BYTES = 2000, TAIL_LINES = 15, OPEN_FOLDERS = 16 };
@@ -21,6 +24,13 @@ bool ampt_write_all(int fd, const void *data, gsize size)
         done += written;
     }
     return true;
+}
+
+bool ampt_lock_file(const char *path, int operation, AmptFd *lock, GError **error)
+{
+    *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return (*lock >= 0 && TEMP_FAILURE_RETRY(flock(*lock, operation)) == 0) ||
+           ampt_fail_errno(error, "lock", path);
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status, G_GNUC_UNUSED int type,

@@ -2,6 +2,7 @@
 #include "process/helper.h"
 
 #include "ampt/files.h"
+#include "ampt/statistics.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -64,7 +65,7 @@ static void kill_descendants(pid_t group)
     } while (wait(NULL) > 0);
 }
 
-static AmptExit await_child(pid_t child, int reply, gint64 start, double timeout_seconds)
+static AmptExit await_child(pid_t child, int reply, double start, double timeout_seconds)
 {
     sigset_t ended;
     sigemptyset(&ended);
@@ -74,7 +75,7 @@ static AmptExit await_child(pid_t child, int reply, gint64 start, double timeout
     for (;;) {
         int status;
         const bool finished = waitpid(child, &status, WNOHANG) == child;
-        const double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+        const double seconds = ampt_now_seconds() - start;
         if (finished && WIFEXITED(status)) return (AmptExit){AMPT_EXITED, WEXITSTATUS(status), seconds};
         if (finished) return (AmptExit){AMPT_SIGNALLED, WTERMSIG(status), seconds};
         const double left = timeout_seconds > 0 ? timeout_seconds - seconds : INFINITY;
@@ -93,7 +94,7 @@ static G_GNUC_NORETURN void supervise(const void *packet, gsize size, int reply,
                   &command.stdout_path, &command.stderr_path, &command.timeout_seconds);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    const gint64 start = g_get_monotonic_time();
+    const double start = ampt_now_seconds();
     const pid_t child = fork();
     if (child < 0) _exit(EXIT_FAILURE);
     if (child == 0) execute(&command, environment);

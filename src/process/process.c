@@ -80,17 +80,18 @@ static bool send_request(const AmptCommand *command, int reply)
 
 bool ampt_process_run(const AmptCommand *command, AmptExit *result, GError **error)
 {
+    if (!ampt_process_check(error)) return false;
     int sockets[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
         return ampt_fail_errno(error, "start", command->argv[0]);
     g_auto(AmptFd) reply = sockets[0];
-    const bool sent = ampt_process_interrupted() || send_request(command, sockets[1]);
+    const bool sent = send_request(command, sockets[1]);
     close(sockets[1]);
     if (!sent) return ampt_fail_errno(error, "start", command->argv[0]);
 
     struct pollfd events[] = {{.fd = reply, .events = POLLIN}, {.fd = helper.interruption, .events = POLLIN}};
     TEMP_FAILURE_RETRY(poll(events, G_N_ELEMENTS(events), -1));
-    if (events[1].revents) return ampt_fail(error, AMPT_ERROR_INTERRUPTED, "interrupted");
+    if (!ampt_process_check(error)) return false;
     if (TEMP_FAILURE_RETRY(recv(reply, result, sizeof *result, 0)) != sizeof *result)
         return ampt_fail(error, AMPT_ERROR_SYSTEM, "the helper process could not run %s", command->argv[0]);
     return true;
@@ -101,9 +102,10 @@ void ampt_process_interrupt(void)
     eventfd_write(helper.interruption, 1);
 }
 
-bool ampt_process_interrupted(void)
+bool ampt_process_check(GError **error)
 {
-    return poll(&(struct pollfd){.fd = helper.interruption, .events = POLLIN}, 1, 0) > 0;
+    return poll(&(struct pollfd){.fd = helper.interruption, .events = POLLIN}, 1, 0) <= 0 ||
+           ampt_fail(error, AMPT_ERROR_INTERRUPTED, "interrupted");
 }
 
 bool ampt_exit_succeeded(const AmptExit *result)

@@ -4,6 +4,7 @@
 #include "ampt/error.h"
 #include "ampt/files.h"
 #include "ampt/process.h"
+#include "ampt/statistics.h"
 #include "project/tree.h"
 
 #include <sys/stat.h>
@@ -40,10 +41,10 @@ static bool link_spy(const AmptOriginal *original, GError **error)
 
 static bool build_copy(AmptOriginal *original, GError **error)
 {
-    const gint64 start = g_get_monotonic_time();
+    const double start = ampt_now_seconds();
     if (!ampt_workspace_reset(original->workspace, error)) return false;
     original->log = ampt_workspace_make(original->workspace, error);
-    original->build_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+    original->build_seconds = ampt_now_seconds() - start;
     return original->log;
 }
 
@@ -172,7 +173,7 @@ bool ampt_original_trace(AmptOriginal *original, guint threads, GError **error)
     GThreadPool *pool = g_thread_pool_new(trace_unit, NULL, (int)threads, FALSE, NULL);
     for (guint i = 0; i < original->units->len; i++) g_thread_pool_push(pool, &units[i], NULL);
     g_thread_pool_free(pool, FALSE, TRUE);
-    if (ampt_process_interrupted()) return ampt_fail(error, AMPT_ERROR_INTERRUPTED, "interrupted");
+    if (!ampt_process_check(error)) return false;
     for (guint i = 0; i < original->units->len; i++)
         for (char **path = units[i].reads; path && *path; path++)
             if (!check_read_from_copy(original, *path, error)) return false;

@@ -1,0 +1,23 @@
+# Optional: without CUPTI there is no kernel timer, and only programs that are timed on the CPU can be tuned.
+# The toolkit is found through nvcc, or through CUDAToolkit_ROOT.
+option(AMPT_CUDA "Build the kernel timer if the CUDA Toolkit is there" ON)
+if(AMPT_CUDA)
+  find_program(NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME PATHS /usr/local/cuda
+               PATH_SUFFIXES bin)
+endif()
+if(AMPT_CUDA AND NVCC)
+  file(REAL_PATH ${NVCC} toolkit)
+  cmake_path(SET toolkit NORMALIZE ${toolkit}/../..)
+  set(places ${toolkit} ${toolkit}/extras/CUPTI)
+  find_path(CUDA_INCLUDE_DIR cuda.h HINTS ${places} PATH_SUFFIXES include)
+  find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${places} PATH_SUFFIXES include)
+  find_library(CUPTI_LIBRARY cupti HINTS ${places} PATH_SUFFIXES lib64 lib)
+endif()
+if(AMPT_CUDA AND CUDA_INCLUDE_DIR AND CUPTI_INCLUDE_DIR AND CUPTI_LIBRARY)
+  message(STATUS "Found CUPTI: ${CUPTI_LIBRARY}")
+  add_library(ampt::cupti INTERFACE IMPORTED)
+  target_include_directories(ampt::cupti INTERFACE ${CUPTI_INCLUDE_DIR} ${CUDA_INCLUDE_DIR})
+  target_link_libraries(ampt::cupti INTERFACE ${CUPTI_LIBRARY})
+else()
+  message(STATUS "Building without CUPTI: kernels cannot be timed")
+endif()

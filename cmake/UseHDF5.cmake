@@ -1,0 +1,6 @@
+find_package(HDF5 REQUIRED COMPONENTS C)
+add_library(ampt::hdf5 INTERFACE IMPORTED)
+target_link_libraries(ampt::hdf5 INTERFACE HDF5::HDF5)
+if(HDF5_IS_PARALLEL)
+  target_link_libraries(ampt::hdf5 INTERFACE ampt::mpi)
+endif()

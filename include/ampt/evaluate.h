@@ -1,0 +1,78 @@
+/* Builds, runs, times and compares. A candidate that fails is a result; an error is about the original
+ * program or the machine. */
+#pragma once
+
+#include "ampt/gpu.h"
+#include "ampt/history.h"
+#include "ampt/workspace.h"
+
+/* What evaluations work with. It must outlive them. */
+typedef struct {
+    const AmptProject *project;
+    const AmptOriginal *original;
+    const AmptProgram *program;
+    const AmptPlacement *placement;
+    guint64 seed;
+} AmptBench;
+
+/* What names a candidate: the checksum of its patch, or "" if that is empty. */
+char *ampt_patch_digest(const AmptRewrite *rewrite);
+
+/* An evaluation without runs; of the original, if `vector` is NULL. */
+AmptEvaluation *ampt_evaluation_new(const AmptBench *bench, GBytes *vector, const char *digest,
+                                    AmptPhase phase);
+
+/* The search's pipeline: it builds on all of the rank's cores, while what is ready runs, one at a time. */
+typedef struct AmptEvaluator AmptEvaluator;
+AmptEvaluator *ampt_evaluator_new(const AmptBench *bench);
+/* Waits for the tasks that it has. */
+void ampt_evaluator_free(AmptEvaluator *evaluator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptEvaluator, ampt_evaluator_free)
+
+enum { AMPT_BASELINE_RUNS = 2 };
+
+/* Times the original on an input and keeps its outputs, unless that was done before. The runs go to `record`.
+ * No task may be under way. */
+bool ampt_evaluator_add_input(AmptEvaluator *evaluator, guint input, AmptEvaluation *record, GError **error);
+
+typedef struct {
+    AmptEvaluation *evaluation; /* is filled in */
+    const AmptRewrite *rewrite;
+    GArray *inputs; /* run in this order, up to the first failure */
+    double bar;     /* a ratio above this makes it outpaced */
+    GError *error;
+} AmptTask;
+
+/* The task is the evaluator's until it is collected. */
+void ampt_evaluator_submit(AmptEvaluator *evaluator, AmptTask *task);
+/* NULL if none ends within that time. */
+AmptTask *ampt_evaluator_collect(AmptEvaluator *evaluator, double wait_seconds);
+/* How many tasks keep the device busy. More would only be proposed on older knowledge. */
+guint ampt_evaluator_depth(AmptEvaluator *evaluator);
+
+/* A finalist, built from its patch in a clean copy and run beside the original. The rest of the node must be
+ * idle. Each call appends to two evaluations: the original's and the finalist's. */
+typedef struct AmptTrial AmptTrial;
+
+typedef struct {
+    AmptEvaluation *original, *finalist;
+} AmptPair;
+
+/* If the patch does not build, `record` says so. */
+AmptTrial *ampt_trial_new(const AmptBench *bench, const AmptRewrite *rewrite, AmptEvaluation *record,
+                          GError **error);
+void ampt_trial_free(AmptTrial *trial);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptTrial, ampt_trial_free)
+
+typedef enum { AMPT_TIME_KERNELS, AMPT_TIME_PROGRAM } AmptClock;
+
+/* One run of each. */
+bool ampt_trial_time(AmptTrial *trial, guint input, AmptClock clock, AmptPair pair, GError **error);
+
+typedef void AmptTick(guint done, guint total, gpointer context);
+
+/* Checks accuracy only, on several inputs at once, up to the first failure. */
+bool ampt_trial_check(AmptTrial *trial, const GArray *inputs, AmptPair pair, AmptTick *tick, gpointer context,
+                      GError **error);
+/* How many inputs it checks at once. */
+guint ampt_trial_width(const AmptBench *bench);

@@ -1,0 +1,58 @@
+/* Fills in the record of an evaluation. */
+#include "evaluate/sample.h"
+
+#include "ampt/error.h"
+#include "ampt/statistics.h"
+
+#include <sys/file.h>
+
+char *ampt_patch_digest(const AmptRewrite *rewrite)
+{
+    const GString *patch = rewrite->patch;
+    return patch->len ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, patch->str, (gssize)patch->len)
+                      : g_strdup("");
+}
+
+AmptEvaluation *ampt_evaluation_new(const AmptBench *bench, GBytes *vector, const char *digest,
+                                    AmptPhase phase)
+{
+    AmptEvaluation *evaluation = ampt_record_new(&ampt_tables[AMPT_EVALUATION_TABLE]);
+    guint count;
+    const AmptGene *genes = ampt_program_genes(bench->program, &count);
+    g_autofree guint8 *original = g_malloc(count);
+    for (guint i = 0; i < count; i++) original[i] = genes[i].original;
+    evaluation->vector = vector ? g_bytes_ref(vector) : g_bytes_new(original, count);
+    evaluation->digest = g_strdup(digest);
+    evaluation->phase = phase;
+    return evaluation;
+}
+
+void ampt_evaluation_add(AmptEvaluation *evaluation, const AmptSample *sample)
+{
+    g_autoptr(GBytes) run = ampt_record_pack(&ampt_run_schema, sample->run);
+    g_ptr_array_add(evaluation->runs, ampt_record_unpack(&ampt_run_schema, run));
+    if (evaluation->message || !sample->message) return;
+    evaluation->outcome = sample->run->outcome;
+    evaluation->message = g_strdup(sample->message);
+}
+
+bool ampt_evaluation_build(const AmptBench *bench, AmptWorkspace *workspace, const AmptRewrite *rewrite,
+                           AmptBuildKind kind, AmptEvaluation *record, GError **error)
+{
+    g_auto(AmptFd) lock = -1;
+    if (!ampt_program_times_kernels(bench->program) &&
+        !ampt_lock_file(bench->placement->node_lock, LOCK_SH, &lock, error))
+        return false;
+    const double start = ampt_now_seconds();
+    g_autoptr(GError) failure = NULL;
+    const bool built = ampt_workspace_build(workspace, rewrite, kind, &failure);
+    record->build_seconds = ampt_now_seconds() - start;
+    if (built) return true;
+    if (ampt_error_status(failure) != AMPT_ERROR_BUILD) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    record->outcome = AMPT_BUILD_FAILED;
+    record->message = g_strdup(failure->message);
+    return true;
+}

@@ -1,0 +1,249 @@
+#include "evaluate/sample.h"
+
+#include "ampt/error.h"
+#include "ampt/process.h"
+#include "evaluate/outputs.h"
+#include "timer/trace.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <sys/file.h>
+
+/* A CUDA context takes an uneven time to start, so programs with kernels get more slack. */
+enum { TIMEOUT_FACTOR = 5, TIMEOUT_SLACK_SECONDS = 1, CUDA_SLACK_SECONDS = 5 };
+
+/* One run's private folder. It is new, so nothing in it is left from another run. */
+typedef struct {
+    char *top, *work, *stdout_path, *stderr_path, *trace_path;
+} Folder;
+
+static Folder name_folder(void)
+{
+    char *top = ampt_process_scratch_path("run");
+    return (Folder){top, g_build_filename(top, "work", NULL), g_build_filename(top, "stdout", NULL),
+                    g_build_filename(top, "stderr", NULL), g_build_filename(top, "trace", NULL)};
+}
+
+static void remove_folder(Folder *folder)
+{
+    ampt_remove_tree(folder->top);
+    char *paths[] = {folder->top, folder->work, folder->stdout_path, folder->stderr_path, folder->trace_path};
+    for (guint i = 0; i < G_N_ELEMENTS(paths); i++) g_free(paths[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folder, remove_folder)
+
+void ampt_sample_free(AmptSample *sample)
+{
+    ampt_record_free(sample->run);
+    g_ptr_array_unref(sample->values);
+    g_free(sample->message);
+    g_free(sample);
+}
+
+/* The first fault found stands. */
+G_GNUC_PRINTF(3, 4) static void condemn(AmptSample *sample, AmptOutcome outcome, const char *format, ...)
+{
+    if (sample->message) return;
+    va_list arguments;
+    va_start(arguments, format);
+    sample->message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    sample->run->outcome = outcome;
+    if (outcome != AMPT_INACCURATE) sample->run->share = INFINITY;
+}
+
+/* Returns whether every process that used CUDA left its totals. */
+static bool read_trace(AmptSample *sample, const char *path)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL)) return true;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    int unfinished = 0;
+    for (char **line = lines; *line && **line; line++) {
+        unsigned long long nanoseconds, launches;
+        guint failed_calls;
+        int code;
+        const bool totals =
+            sscanf(*line, AMPT_TRACE_TOTALS, &nanoseconds, &launches, &failed_calls, &code) == 4;
+        unfinished += totals ? -1 : 1;
+        if (!totals) continue;
+        sample->run->kernel_seconds += (double)nanoseconds * 1e-9;
+        sample->run->launches += launches;
+        sample->failed_calls += failed_calls;
+        if (!sample->first_cuda_error) sample->first_cuda_error = code;
+    }
+    return unfinished == 0;
+}
+
+typedef struct {
+    const AmptBench *bench;
+    const AmptWorkspace *workspace;
+    const AmptInput *input;
+    AmptRunMode mode;
+    const AmptSample *reference; /* NULL for a first run of the original */
+    double timeout_seconds;
+} Order;
+
+static bool execute(const Order *order, const Folder *folder, AmptExit *exit, GError **error)
+{
+    const AmptPlacement *placement = order->bench->placement;
+    const bool kernels = ampt_program_times_kernels(order->bench->program);
+    g_autofree char *timer = ampt_companion_path("libampt-timer.so");
+    const bool traced = order->mode != AMPT_RUN_UNTRACED && g_file_test(timer, G_FILE_TEST_EXISTS);
+    if (kernels && !traced && order->mode != AMPT_RUN_UNTRACED)
+        return ampt_fail(
+            error, AMPT_ERROR_SYSTEM,
+            "this ampt was built without CUPTI, so it cannot time kernels; build it again where the "
+            "CUDA Toolkit is installed, or set `time: wall`");
+    g_autofree char *device = g_strconcat("CUDA_VISIBLE_DEVICES=", placement->gpu.selector, NULL);
+    g_autofree char *injection = g_strconcat("CUDA_INJECTION64_PATH=", timer, NULL);
+    g_autofree char *trace = g_strconcat(AMPT_TRACE_FILE "=", folder->trace_path, NULL);
+    const AmptCommand command = {.argv = (const char *const *)order->input->argv,
+                                 .directory = folder->work,
+                                 .environment =
+                                     (const char *[]){device, traced ? injection : NULL, trace, NULL},
+                                 .stdout_path = folder->stdout_path,
+                                 .stderr_path = folder->stderr_path,
+                                 .timeout_seconds = order->timeout_seconds};
+    g_auto(AmptFd) lock = -1;
+    return (!kernels || order->mode == AMPT_RUN_UNTIMED ||
+            ampt_lock_file(placement->gpu_lock, LOCK_EX, &lock, error)) &&
+           ampt_process_run(&command, exit, error);
+}
+
+static void judge_ending(AmptSample *sample, const Order *order, const Folder *folder, const AmptExit *exit)
+{
+    const AmptSample *reference = order->reference;
+    const bool whole_trace = read_trace(sample, folder->trace_path);
+    const guint64 launches = sample->run->launches;
+    g_autofree char *ending = ampt_exit_describe(exit), *complaints = ampt_log_tail(folder->stderr_path);
+    g_autofree char *tail = *complaints ? g_strdup(complaints) : ampt_log_tail(folder->stdout_path);
+    const char *colon = *tail ? ":" : "";
+    if (exit->ending == AMPT_KILLED_AT_TIMEOUT) condemn(sample, AMPT_TIMED_OUT, "%s", ending);
+    if (reference ? sample->failed_calls > reference->failed_calls : sample->failed_calls && !launches)
+        condemn(sample, AMPT_CUDA_ERROR, "met CUDA error %d%s%s", sample->first_cuda_error, colon, tail);
+    if (!ampt_exit_succeeded(exit)) condemn(sample, AMPT_CRASHED, "%s%s%s", ending, colon, tail);
+    if (!whole_trace) condemn(sample, AMPT_NO_TRACE, "left an incomplete kernel trace%s%s", colon, tail);
+    if (reference && launches < reference->run->launches && !order->bench->project->allow_fewer_launches)
+        condemn(sample, AMPT_FEWER_LAUNCHES,
+                "launched %" G_GUINT64_FORMAT " kernels, not %" G_GUINT64_FORMAT
+                "; `allow-fewer-launches: true` accepts that",
+                launches, reference->run->launches);
+    if (order->mode != AMPT_RUN_UNTRACED && !(ampt_run_seconds(order->bench, sample->run) > 0))
+        condemn(sample, AMPT_NO_TRACE, "launched no kernel; `time: wall` times the whole program instead");
+}
+
+static void judge_output(AmptSample *sample, const Order *order, const Folder *folder, guint position)
+{
+    const AmptOutput *output = &g_array_index(order->bench->project->outputs, AmptOutput, position);
+    g_autofree char *path = output->pattern
+                                ? g_strdup(folder->stdout_path)
+                                : g_build_filename(folder->work, order->input->output_files[position], NULL);
+    g_autoptr(GError) problem = NULL;
+    GArray *values = ampt_output_read(output, path, &problem);
+    if (!values) {
+        g_autofree char *tail = output->pattern ? ampt_log_tail(path) : g_strdup("");
+        condemn(sample, AMPT_NO_OUTPUT, "ended, but the output on line %u, %s, %s%s%s", output->line,
+                output->label, problem->message, *tail ? " in:" : "", tail);
+        return;
+    }
+    g_ptr_array_add(sample->values, values);
+    const GArray *expected = order->reference ? order->reference->values->pdata[position] : values;
+    if (values->len != expected->len) {
+        condemn(sample, AMPT_WRONG_COUNT, "gave %u values in %s, not %u", values->len, output->label,
+                expected->len);
+        return;
+    }
+    const double error = ampt_output_error(output, values, expected);
+    g_array_index(sample->run->errors, double, position) = error;
+    if (isnan(error)) condemn(sample, AMPT_NOT_FINITE, "gave NaN or infinity in %s", output->label);
+    if (error > 0) sample->run->share = fmax(sample->run->share, error / output->tolerance);
+}
+
+/* Inaccuracy comes last, so that a fault in a later output is not taken for a near miss. */
+static void judge_outputs(AmptSample *sample, const Order *order, const Folder *folder)
+{
+    const GArray *outputs = order->bench->project->outputs;
+    for (guint i = 0; i < outputs->len; i++) {
+        g_array_append_vals(sample->run->errors, &(double){NAN}, 1);
+        if (!sample->message) judge_output(sample, order, folder, i);
+    }
+    for (guint i = 0; i < outputs->len; i++) {
+        const AmptOutput *output = &g_array_index(outputs, AmptOutput, i);
+        const double error = g_array_index(sample->run->errors, double, i);
+        if (!(error <= output->tolerance))
+            condemn(sample, AMPT_INACCURATE, "had a %s error of %.3g in %s, above the tolerance of %.3g",
+                    ampt_metric_name(output->metric), error, output->label, output->tolerance);
+    }
+}
+
+static AmptSample *take_sample(const Order *order, GError **error)
+{
+    /* On the CPU, the work before and after a run would disturb another's time too. */
+    g_auto(AmptFd) lock = -1;
+    if (!ampt_program_times_kernels(order->bench->program) && order->mode != AMPT_RUN_UNTIMED &&
+        !ampt_lock_file(order->bench->placement->node_lock, LOCK_EX, &lock, error))
+        return NULL;
+    g_auto(Folder) folder = name_folder();
+    if (g_mkdir_with_parents(folder.top, 0700) != 0) {
+        ampt_fail_errno(error, "create", folder.top);
+        return NULL;
+    }
+    AmptExit exit = {0};
+    if (!ampt_workspace_mirror(order->workspace, folder.work, (const char *const *)order->input->output_files,
+                               error) ||
+        !execute(order, &folder, &exit, error))
+        return NULL;
+
+    AmptSample *sample = g_new0(AmptSample, 1);
+    sample->run = ampt_record_new(&ampt_run_schema);
+    sample->run->input = order->input->number;
+    sample->run->wall_seconds = exit.wall_seconds;
+    sample->run->ratio = NAN;
+    sample->values = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    judge_ending(sample, order, &folder, &exit);
+    judge_outputs(sample, order, &folder);
+    return sample;
+}
+
+AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMode mode,
+                                 const AmptSample *earlier, GError **error)
+{
+    const AmptProject *project = bench->project;
+    g_autoptr(AmptInput) values = ampt_project_input(project, bench->seed, input);
+    const Order order = {
+        bench, ampt_original_workspace(bench->original), values, mode, earlier, project->timeout_seconds};
+    g_autoptr(AmptSample) sample = take_sample(&order, error);
+    if (!sample || !sample->message) return g_steal_pointer(&sample);
+    const AmptOutcome outcome = sample->run->outcome;
+    const bool ran = outcome == AMPT_INACCURATE || outcome == AMPT_NOT_FINITE || outcome == AMPT_NO_OUTPUT ||
+                     outcome == AMPT_WRONG_COUNT;
+    g_set_error(error, AMPT_ERROR, ran ? AMPT_ERROR_OUTPUT : AMPT_ERROR_RUN,
+                "%s: the original program, run as `%s`%s%s, %s%s", project->path, project->run,
+                *values->description ? " with " : "", values->description,
+                earlier ? "does not repeat its own result: the second time it " : "", sample->message);
+    return NULL;
+}
+
+AmptSample *ampt_sample_candidate(const AmptBench *bench, const AmptWorkspace *workspace,
+                                  const AmptSample *reference, AmptRunMode mode, GError **error)
+{
+    const AmptRun *original = reference->run;
+    const double slack = *bench->placement->gpu.uuid ? CUDA_SLACK_SECONDS : TIMEOUT_SLACK_SECONDS;
+    const double given = bench->project->timeout_seconds;
+    g_autoptr(AmptInput) input = ampt_project_input(bench->project, bench->seed, original->input);
+    const Order order = {bench,     workspace,
+                         input,     mode,
+                         reference, given > 0 ? given : slack + TIMEOUT_FACTOR * original->wall_seconds};
+    AmptSample *sample = take_sample(&order, error);
+    const bool comparable =
+        mode == AMPT_RUN_TIMED || (mode == AMPT_RUN_UNTRACED && !ampt_program_times_kernels(bench->program));
+    if (sample && comparable && sample->run->outcome <= AMPT_INACCURATE)
+        sample->run->ratio = ampt_run_seconds(bench, sample->run) / ampt_run_seconds(bench, original);
+    return sample;
+}
+
+double ampt_run_seconds(const AmptBench *bench, const AmptRun *run)
+{
+    return ampt_program_times_kernels(bench->program) ? run->kernel_seconds : run->wall_seconds;
+}

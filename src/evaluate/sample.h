@@ -1,0 +1,39 @@
+/* One run of one build, in a folder of its own. */
+#pragma once
+
+#include "ampt/evaluate.h"
+#include "ampt/files.h"
+
+typedef enum {
+    AMPT_RUN_TIMED,    /* alone on what it is timed on */
+    AMPT_RUN_UNTIMED,  /* beside others */
+    AMPT_RUN_UNTRACED, /* alone, and without the kernel timer's cost */
+} AmptRunMode;
+
+typedef struct {
+    AmptRun *run;
+    GPtrArray *values; /* for each output, a GArray of double */
+    char *message;     /* completes "it ..." if it failed */
+    guint failed_calls;
+    int first_cuda_error;
+} AmptSample;
+
+void ampt_sample_free(AmptSample *sample);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptSample, ampt_sample_free)
+
+/* Any failure of the original is an error. So is a difference from `earlier`, if that is given. */
+AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMode mode,
+                                 const AmptSample *earlier, GError **error);
+/* Runs a candidate on the reference's input, and judges it. */
+AmptSample *ampt_sample_candidate(const AmptBench *bench, const AmptWorkspace *workspace,
+                                  const AmptSample *reference, AmptRunMode mode, GError **error);
+
+/* The time that the search is about. */
+double ampt_run_seconds(const AmptBench *bench, const AmptRun *run);
+
+/* Adds a copy of the sample's run. The evaluation takes the outcome of its first failing run. */
+void ampt_evaluation_add(AmptEvaluation *evaluation, const AmptSample *sample);
+
+/* Builds, but never during a run that is timed on the CPU. A failed build goes into `record`. */
+bool ampt_evaluation_build(const AmptBench *bench, AmptWorkspace *workspace, const AmptRewrite *rewrite,
+                           AmptBuildKind kind, AmptEvaluation *record, GError **error);

@@ -1,0 +1,214 @@
+#include "ampt/history.h"
+
+#include "ampt/statistics.h"
+
+#include <math.h>
+
+/* Errors that scatter between inputs or runs will go higher on others: this part of the scatter is kept free.
+ */
+static const double margin_of_scatter = 0.5;
+
+struct AmptHistory {
+    GPtrArray *tables[AMPT_TABLE_COUNT];
+    GPtrArray *candidates;
+    GHashTable *by_digest;
+    GArray *search_inputs; /* the latest first */
+    const AmptCandidate *best;
+    guint runs[AMPT_PHASE_COUNT];
+    guint holdout_tries, fresh_input;
+    AmptTable latest;
+};
+
+static void free_candidate(AmptCandidate *candidate)
+{
+    g_ptr_array_unref(candidate->runs);
+    g_free(candidate);
+}
+
+AmptHistory *ampt_history_new(void)
+{
+    AmptHistory *history = g_new0(AmptHistory, 1);
+    for (AmptTable table = 0; table < AMPT_TABLE_COUNT; table++)
+        history->tables[table] = g_ptr_array_new_with_free_func(ampt_record_free);
+    history->candidates = g_ptr_array_new_with_free_func((GDestroyNotify)free_candidate);
+    history->by_digest = g_hash_table_new(g_str_hash, g_str_equal);
+    history->search_inputs = g_array_new(FALSE, FALSE, sizeof(guint));
+    return history;
+}
+
+void ampt_history_free(AmptHistory *history)
+{
+    for (AmptTable table = 0; table < AMPT_TABLE_COUNT; table++) g_ptr_array_unref(history->tables[table]);
+    g_ptr_array_unref(history->candidates);
+    g_hash_table_unref(history->by_digest);
+    g_array_unref(history->search_inputs);
+    g_free(history);
+}
+
+static bool has_run(const AmptCandidate *candidate, guint input)
+{
+    for (guint i = 0; candidate && i < candidate->runs->len; i++)
+        if (((const AmptRun *)candidate->runs->pdata[i])->input == input) return true;
+    return false;
+}
+
+GArray *ampt_history_missing_inputs(const AmptHistory *history, const AmptCandidate *candidate)
+{
+    GArray *missing = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < history->search_inputs->len; i++) {
+        const guint input = g_array_index(history->search_inputs, guint, i);
+        if (!has_run(candidate, input)) g_array_append_val(missing, input);
+    }
+    return missing;
+}
+
+static bool is_complete(const AmptHistory *history, const AmptCandidate *candidate)
+{
+    g_autoptr(GArray) missing = ampt_history_missing_inputs(history, candidate);
+    return missing->len == 0;
+}
+
+static bool leads(const AmptHistory *history, const AmptCandidate *candidate)
+{
+    return !candidate->failed && candidate->score.ratio < ampt_history_best_ratio(history);
+}
+
+bool ampt_history_is_open(const AmptHistory *history, const AmptCandidate *candidate)
+{
+    if (candidate->failed || is_complete(history, candidate)) return false;
+    return leads(history, candidate) || !has_run(candidate, g_array_index(history->search_inputs, guint, 0));
+}
+
+static void offer_as_best(AmptHistory *history, const AmptCandidate *candidate)
+{
+    if (leads(history, candidate) && is_complete(history, candidate)) history->best = candidate;
+}
+
+static void find_best(AmptHistory *history)
+{
+    history->best = NULL;
+    for (guint i = 0; i < history->candidates->len; i++)
+        offer_as_best(history, history->candidates->pdata[i]);
+}
+
+static AmptScore score_runs(const GPtrArray *runs)
+{
+    g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
+    double worst = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const AmptRun *run = runs->pdata[i];
+        if (!isnan(run->ratio)) g_array_append_val(ratios, run->ratio);
+        g_array_append_val(shares, run->share);
+        worst = fmax(worst, run->share);
+    }
+    const double scatter = worst <= 1 ? worst - ampt_median(shares).median : 0;
+    return (AmptScore){ampt_median(ratios).median, worst + margin_of_scatter * scatter};
+}
+
+static void add_evaluation(AmptHistory *history, const AmptEvaluation *evaluation)
+{
+    history->runs[evaluation->phase] += evaluation->runs->len;
+    if (!*evaluation->digest) return;
+    AmptCandidate *candidate = g_hash_table_lookup(history->by_digest, evaluation->digest);
+    if (!candidate) {
+        candidate = g_new(AmptCandidate, 1);
+        *candidate = (AmptCandidate){evaluation->vector, evaluation->digest, .runs = g_ptr_array_new()};
+        g_ptr_array_add(history->candidates, candidate);
+        g_hash_table_insert(history->by_digest, evaluation->digest, candidate);
+    }
+    g_ptr_array_extend(candidate->runs, evaluation->runs, NULL, NULL);
+    candidate->score = score_runs(candidate->runs);
+    if (evaluation->outcome == AMPT_BUILD_FAILED) candidate->score.excess = INFINITY;
+    candidate->failed = !(candidate->score.excess <= 1);
+    if (candidate == history->best)
+        find_best(history);
+    else
+        offer_as_best(history, candidate);
+}
+
+static void add_input(AmptHistory *history, const AmptInputRow *input)
+{
+    history->holdout_tries = MAX(history->holdout_tries, input->holdout);
+    history->fresh_input = MAX(history->fresh_input, input->number + 1);
+    if (input->holdout) return;
+    g_array_prepend_val(history->search_inputs, input->number);
+    find_best(history);
+}
+
+void ampt_history_add(AmptHistory *history, AmptTable table, gpointer row)
+{
+    g_ptr_array_add(history->tables[table], row);
+    history->latest = table;
+    if (table == AMPT_EVALUATION_TABLE) add_evaluation(history, row);
+    if (table == AMPT_INPUT_TABLE) add_input(history, row);
+}
+
+const GPtrArray *ampt_history_rows(const AmptHistory *history, AmptTable table)
+{
+    return history->tables[table];
+}
+
+gconstpointer ampt_history_last(const AmptHistory *history, AmptTable table)
+{
+    const GPtrArray *rows = history->tables[table];
+    return rows->len ? rows->pdata[rows->len - 1] : NULL;
+}
+
+const GPtrArray *ampt_history_candidates(const AmptHistory *history)
+{
+    return history->candidates;
+}
+
+const AmptCandidate *ampt_history_candidate(const AmptHistory *history, const char *digest)
+{
+    return g_hash_table_lookup(history->by_digest, digest);
+}
+
+static int compare_ratios(gconstpointer first, gconstpointer second)
+{
+    const double a = (*(AmptCandidate *const *)first)->score.ratio,
+                 b = (*(AmptCandidate *const *)second)->score.ratio;
+    return (a > b) - (a < b);
+}
+
+GPtrArray *ampt_history_contenders(const AmptHistory *history)
+{
+    GPtrArray *contenders = g_ptr_array_new();
+    for (guint i = 0; i < history->candidates->len; i++) {
+        AmptCandidate *candidate = history->candidates->pdata[i];
+        if (!candidate->failed && candidate->score.ratio < 1) g_ptr_array_add(contenders, candidate);
+    }
+    g_ptr_array_sort(contenders, compare_ratios);
+    return contenders;
+}
+
+double ampt_history_best_ratio(const AmptHistory *history)
+{
+    return history->best ? history->best->score.ratio : 1;
+}
+
+guint ampt_history_runs(const AmptHistory *history, AmptPhase phase)
+{
+    return history->runs[phase];
+}
+
+guint ampt_history_executions(const AmptHistory *history)
+{
+    return history->runs[AMPT_BASELINE] + history->runs[AMPT_SEARCH];
+}
+
+guint ampt_history_holdout_tries(const AmptHistory *history)
+{
+    return history->holdout_tries;
+}
+
+guint ampt_history_fresh_input(const AmptHistory *history)
+{
+    return history->fresh_input;
+}
+
+bool ampt_history_ends_in_verdict(const AmptHistory *history)
+{
+    return history->latest == AMPT_VERDICT_TABLE;
+}

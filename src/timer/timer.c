@@ -1,0 +1,114 @@
+/* The CUDA driver loads this library into an unchanged program, by way of CUDA_INJECTION64_PATH. */
+#include "timer/trace.h"
+
+#include <cupti.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BUFFER_BYTES = 1 << 20 };
+
+static atomic_ullong kernel_nanoseconds, launches;
+static atomic_uint failed_calls;
+static atomic_int first_error;
+static atomic_bool incomplete;
+static pid_t traced_process;
+
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *buffer = malloc(BUFFER_BYTES);
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t used)
+{
+    (void)size;
+    for (CUpti_Activity *record = NULL; cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
+        if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
+        /* Later versions of the record keep these two fields where they are. */
+        const CUpti_ActivityKernel4 *kernel = (const CUpti_ActivityKernel4 *)record;
+        if (kernel->start == 0 || kernel->end < kernel->start) incomplete = true;
+        kernel_nanoseconds += kernel->end - kernel->start;
+        launches++;
+    }
+    size_t dropped = 0;
+    cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+    if (dropped) incomplete = true;
+    free(buffer);
+}
+
+static int error_of(CUpti_CallbackDomain domain, CUpti_CallbackId call, const CUpti_CallbackData *data)
+{
+    /* These return something other than an error code. */
+    const bool no_status = domain == CUPTI_CB_DOMAIN_RUNTIME_API &&
+                           (call == CUPTI_RUNTIME_TRACE_CBID_cudaGetErrorString_v3020 ||
+                            call == CUPTI_RUNTIME_TRACE_CBID_cudaGetErrorName_v6050 ||
+                            call == CUPTI_RUNTIME_TRACE_CBID_cudaCreateChannelDesc_v3020);
+    if (no_status || !data->functionReturnValue) return 0;
+    const int code = *(const int *)data->functionReturnValue;
+    /* The runtime probes the driver with calls that may fail, so of those only a kernel's fault counts. */
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+        return code == CUDA_ERROR_ILLEGAL_ADDRESS ||
+                       (code >= CUDA_ERROR_ASSERT && code <= CUDA_ERROR_LAUNCH_FAILED)
+                   ? code
+                   : 0;
+    return code == CUDA_ERROR_NOT_READY ? 0 : code;
+}
+
+/* A program that never checks its calls would otherwise look fast when they fail. */
+static void CUPTIAPI watch_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId call,
+                                const void *details)
+{
+    (void)unused;
+    const CUpti_CallbackData *data = details;
+    if (data->callbackSite == CUPTI_API_ENTER) {
+        if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && call == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020)
+            cuptiActivityFlushAll(0);
+        return;
+    }
+    const int code = error_of(domain, call, data);
+    if (code && failed_calls++ == 0) first_error = code;
+}
+
+static FILE *open_trace(void)
+{
+    const char *path = getenv(AMPT_TRACE_FILE);
+    return path ? fopen(path, "ae") : NULL;
+}
+
+static void write_totals(void)
+{
+    /* A forked child inherits this handler, and the counts with it. */
+    if (getpid() != traced_process) return;
+    if (cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != CUPTI_SUCCESS) incomplete = true;
+    FILE *trace = incomplete && !failed_calls ? NULL : open_trace();
+    if (!trace) return;
+    fprintf(trace, AMPT_TRACE_TOTALS, atomic_load(&kernel_nanoseconds), atomic_load(&launches),
+            atomic_load(&failed_calls), atomic_load(&first_error));
+    fclose(trace);
+}
+
+int InitializeInjection(void)
+{
+    FILE *trace = traced_process ? NULL : open_trace();
+    if (!trace) return 1;
+    fputs(AMPT_TRACE_START, trace);
+    fclose(trace);
+    traced_process = getpid();
+
+    CUpti_SubscriberHandle subscriber;
+    CUptiResult result = cuptiSubscribe(&subscriber, watch_call, NULL);
+    if (!result) result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API);
+    if (!result) result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
+    if (!result) result = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
+    if (!result) result = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (!result) return atexit(write_totals) == 0;
+    const char *cause = "unknown error";
+    cuptiGetResultString(result, &cause);
+    fprintf(stderr, "ampt's kernel timer could not start: %s\n", cause);
+    return 1;
+}
