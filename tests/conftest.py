@@ -26,9 +26,11 @@ class Ampt:
 
     def start(self, *arguments, ranks=None, env=None, text=True, **options):
         launcher = ["mpirun", "--oversubscribe", "-np", str(ranks)] if ranks else []
+        # Open MPI leaks from plug-ins that it has unloaded, which no suppression can name.
+        leaks = {"ASAN_OPTIONS": "detect_leaks=0"} if ranks else {}
         return subprocess.Popen(
             [*launcher, self.path, *map(str, arguments)],
-            env={**os.environ, **self.environment, **(env or {})},
+            env={**os.environ, **self.environment, **leaks, **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

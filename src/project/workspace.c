@@ -87,6 +87,8 @@ static bool write_source(AmptWorkspace *workspace, const char *file, GBytes *tex
 {
     g_autofree char *path = g_build_filename(workspace->root, file, NULL);
     g_hash_table_add(workspace->stale, g_strdup(file));
+    /* GLib does not truncate a file that it writes in place, and replacing one costs an fsync. */
+    unlink(path);
     gsize size;
     const char *bytes = g_bytes_get_data(text, &size);
     return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);

@@ -1,0 +1,114 @@
+import re
+import signal
+
+import h5py
+import pytest
+from tuning import PROGRAMS, ROOT, Results, contents, processes_under, shell, tune, wait_until, write_project
+
+# Eight vectors, so that a job can be stopped among them.
+SOURCE = (PROGRAMS / "canary.c").read_text().replace("return (long)", "double a = 1, b = 2;\n    return a < b && (long)")
+
+
+@pytest.fixture
+def finished(ampt, project, out):
+    return tune(ampt, write_project(project), out)
+
+
+@pytest.fixture
+def held_job(ampt, project, out, scratch, tmp_path):
+    """A job whose 20th run waits, with at least one candidate evaluated before it."""
+    log, held = tmp_path / "log", tmp_path / "held"
+    run = f"echo >>{log}; if [ $(wc -l <{log}) = 20 ]; then touch {held}; sleep 1000; fi; ./canary fast {{seed}}"
+    write_project(project, {"canary.c": SOURCE}, run=run, timeout="1h")
+    with ampt.start("tune", project, "--out", out, env={"TMPDIR": str(scratch)}) as job:
+        wait_until(lambda: held.exists() and " 0 candidates" not in ampt("report", out).stdout)
+        yield job
+        job.kill()
+
+
+def test_the_archive_has_the_documented_layout_and_plain_tools_read_it(finished, out):
+    documented = set(re.findall(r"`/?(\w+)`", (ROOT / "docs/archive.md").read_text()))
+    with h5py.File(out / "archive.h5") as archive:
+        assert archive.attrs["format_version"] == 1
+        assert set(archive) <= documented
+        columns = {name for table in archive.values() if isinstance(table, h5py.Group) for name in table}
+    assert columns <= documented
+    assert '"passed"' in shell("h5dump -d /evaluations/outcome archive.h5", out)
+
+
+def test_the_example_in_the_docs_runs(finished, out, capsys, monkeypatch):
+    monkeypatch.chdir(out)
+    exec(re.search("```python\n(.*?)```", (ROOT / "docs/archive.md").read_text(), re.S)[1], {})
+    assert "is_lowered.canary" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("lost", ["archive.h5", "archive.journal"])
+def test_report_writes_the_same_results_from_either_file(ampt, finished, out, lost):
+    for name in lost, "result.json", "best.patch":
+        (out / name).unlink()
+    assert "Verdict: gain" in ampt("report", out).stdout
+    assert (Results(out).json, Results(out).patch) == (finished.json, finished.patch)
+
+
+def test_report_on_another_folder_says_so(ampt, tmp_path):
+    assert "holds no archive" in ampt("report", tmp_path, status=8).stderr
+
+
+def test_a_finished_job_runs_nothing_again_whatever_the_comments_and_a_torn_journal(ampt, finished, project, out):
+    (project / "ampt.yaml").write_text("# A remark.\n" + (project / "ampt.yaml").read_text())
+    journal = (out / "archive.journal").read_bytes()
+    (out / "archive.journal").write_bytes(journal + journal[15:50])
+    assert tune(ampt, project, out).json == finished.json
+    assert (out / "archive.journal").read_bytes() == journal
+
+
+def test_damage_inside_the_journal_is_not_cut_away(ampt, finished, project, out):
+    (out / "archive.h5").unlink()
+    journal = bytearray((out / "archive.journal").read_bytes())
+    journal[len(journal) // 2] ^= 1
+    (out / "archive.journal").write_bytes(journal)
+    assert "is damaged" in ampt("tune", project, "--out", out, status=8).stderr
+    assert (out / "archive.journal").read_bytes() == journal
+
+
+@pytest.mark.parametrize(
+    "change, arguments, cause",
+    [
+        ("sed -i s/1e-6/1e-5/ ampt.yaml", [], "other settings"),
+        ("sed -i s/40000/30000/ canary.c", [], "other source"),
+        ("true", ["--seed", 5], "another --seed"),
+    ],
+)
+def test_another_job_is_refused_and_changes_nothing(ampt, finished, project, out, change, arguments, cause):
+    shell(change, project)
+    before = contents(out)
+    assert cause in ampt("tune", project, "--out", out, *arguments, status=8).stderr
+    assert contents(out) == before
+
+
+def test_a_larger_budget_goes_on_from_the_smaller_one_on_more_ranks(ampt, project, out):
+    first = tune(ampt, write_project(project, {"canary.c": SOURCE}), out, "--budget", 9).json
+    second = tune(ampt, project, out, "--budget", 60, ranks=2)
+    digests = [row["digest"] for row in second.rows("evaluations", phase="search")]
+    assert (first["candidates"], first["executions"]) == (1, 9)
+    assert len(set(digests)) == len(digests) > 1 and second.json["executions"] <= 60
+    assert second.json["verdict"] == "gain"
+
+
+def test_a_second_job_on_the_same_folder_is_refused(ampt, held_job, project, out):
+    assert "another job is using" in ampt("tune", project, "--out", out, status=9).stderr
+
+
+@pytest.mark.parametrize("ending, status", [(signal.SIGKILL, -9), (signal.SIGTERM, 10)])
+def test_a_stopped_job_leaves_nothing_running_and_resumes(ampt, held_job, project, out, scratch, ending, status):
+    held_job.send_signal(ending)
+    assert held_job.wait() == status
+    wait_until(lambda: not processes_under(scratch) and not list(scratch.iterdir()))
+    ampt("report", out)
+    stopped = Results(out).json
+    assert stopped["verdict"] == "incomplete" and stopped["candidates"] >= 1
+
+    resumed = tune(ampt, project, out)
+    digests = [row["digest"] for row in resumed.rows("evaluations", phase="search")]
+    assert resumed.json["verdict"] == "gain"
+    assert len(set(digests)) == len(digests) > stopped["candidates"]

@@ -1,0 +1,87 @@
+import re
+import shutil
+
+import numpy
+import pytest
+from tuning import PROGRAMS, ROOT, patched_copy, shell, tune, write_project
+
+CASES = ROOT / "tests/cases"
+
+
+def test_a_gain_rests_on_72_fresh_inputs_and_every_run_is_counted(ampt, project, out, tmp_path):
+    write_project(project, run=f"echo {{seed}} >>{tmp_path}/log; ./canary fast {{seed}}", holdout_inputs=None)
+    result = tune(ampt, project, out).json
+    assert result["verdict"] == "gain"
+    assert result["holdout"] == {"scope": "random", "inputs": 72, "passed": 72, "tries": 1}
+    seeds = (tmp_path / "log").read_text().split()
+    assert len(set(seeds)) == 3 + 72
+    assert sum(result["runs"].values()) == len(seeds)
+    assert result["executions"] == result["runs"]["baseline"] + result["runs"]["search"]
+
+
+def test_a_failing_held_out_input_joins_the_search(ampt, project, out):
+    results = tune(ampt, write_project(project, run="./canary rarely-wrong {seed}", holdout_inputs=None), out)
+    assert (results.json["verdict"], results.patch) == ("no-gain", "")
+    wrong = [int(row["description"].split("=")[1]) % 8 == 3 for row in results.rows("inputs", holdout=0)]
+    assert wrong == [False, False, False, True]
+
+
+def test_a_slower_candidate_is_no_gain(ampt, project, out):
+    assert tune(ampt, write_project(project, run="./canary slow {seed}"), out).json["verdict"] == "no-gain"
+
+
+def test_a_gain_that_does_not_repeat_is_no_gain(ampt, project, out, tmp_path):
+    log = tmp_path / "log"
+    run = f"echo >>{log}; if [ $(wc -l <{log}) -le 9 ]; then ./canary fast {{seed}}; else ./canary slow {{seed}}; fi"
+    result = tune(ampt, write_project(project, run=run), out).json
+    assert (result["verdict"], result["runs"]["timing"]) == ("no-gain", 14)
+
+
+def test_fixed_inputs_are_all_run_and_are_all_that_is_claimed(ampt, project, out):
+    write_project(project, run="./canary {act} {n}", fixed_inputs=[{"act": "fast", "n": n} for n in range(5)])
+    assert tune(ampt, project, out).json["holdout"] == {"scope": "fixed", "inputs": 5, "passed": 5, "tries": 1}
+
+
+def test_a_program_with_nothing_to_tune_gets_a_verdict(ampt, project, out):
+    result = tune(ampt, write_project(project, leave="{files: '*.c'}"), out).json
+    assert result["verdict"] == "no-gain" and "nothing can be tuned" in result["reason"]
+
+
+@pytest.mark.parametrize("limit, stop", [(("--budget", 9), "budget"), (("--time-limit", "0.01s"), "time-limit")])
+def test_a_search_that_runs_out_ends_with_its_best_validated_result(ampt, project, out, limit, stop):
+    source = (PROGRAMS / "canary.c").read_text().replace("return (long)", "double spare = 1;\n    return spare && (long)")
+    result = tune(ampt, write_project(project, {"canary.c": source}), out, *limit).json
+    assert (result["verdict"], result["stopped"]) == ("gain", stop)
+
+
+def test_a_budget_too_small_for_one_candidate_is_refused(ampt, project, out):
+    assert "at least 9" in ampt("tune", write_project(project), "--out", out, "--budget", 8, status=2).stderr
+
+
+def test_cancellation_lowers_the_response_and_keeps_the_variance_right(ampt, out, tmp_path):
+    case = CASES / "cancellation"
+    results = tune(ampt, case, out)
+    assert results.json["verdict"] == "gain"
+    assert any(name.startswith("response.") for name in results.json["changed"])
+    holdout = results.json["holdout"]
+    assert holdout["inputs"] == [72, 86, 99, 113, 126, 140, 153, 167][holdout["tries"] - 1]
+    build = re.search("build: (.*)", (case / "ampt.yaml").read_text())[1]
+    figures = []
+    for name, patch in ("original", ""), ("tuned", results.patch):
+        copy = patched_copy(case, patch, tmp_path / name)
+        text = shell(f"{build} && for seed in $(seq 130 170); do ./cancellation $seed; done", copy)
+        figures.append(numpy.array(re.findall(r"= (\S+)", text), float).reshape(-1, 2))
+    assert (abs(figures[1] / figures[0] - 1) <= [1e-3, 1e-4]).all()
+
+
+def test_overloads_ends_with_a_verdict_and_its_hang_is_a_time_out(ampt, out):
+    results = tune(ampt, CASES / "overloads", out, "--budget", 40)
+    assert results.json["verdict"] in ("gain", "no-gain")
+    assert "timed-out" in results.outcomes() and "build-failed" not in results.outcomes()
+
+
+def test_the_nan_of_overloads_is_a_failure(ampt, project, out):
+    shutil.copytree(CASES / "overloads", project)
+    with open(project / "ampt.yaml", "a") as file:
+        file.write("leave: {functions: [root_of]}\n")
+    assert "not-finite" in tune(ampt, project, out, "--budget", 15).outcomes()

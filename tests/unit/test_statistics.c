@@ -1,0 +1,36 @@
+#include "ampt/random.h"
+#include "ampt/statistics.h"
+
+/* Skewed and heavy-tailed, as run times are. Its median is 2. */
+static double draw(AmptRandom *random)
+{
+    return 1 / (1 - ampt_random_real(random));
+}
+
+static void test_range_holds_the_median(gconstpointer data)
+{
+    enum { TRIALS = 4000 };
+    const guint size = *(const guint *)data;
+    AmptRandom random = {.seed = size};
+    guint held = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
+        while (values->len < size) g_array_append_vals(values, &(double){draw(&random)}, 1);
+        const AmptInterval interval = ampt_median(values);
+        g_assert_true(interval.low <= interval.median && interval.median <= interval.high);
+        held += interval.low <= 2 && 2 <= interval.high;
+    }
+    g_assert_cmpfloat((double)held / TRIALS, >, 0.975);
+    g_assert_cmpuint(held, <, TRIALS);
+}
+
+int main(int argc, char **argv)
+{
+    static const guint sizes[] = {7, 15, 31};
+    g_test_init(&argc, &argv, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_autofree char *name = g_strdup_printf("/statistics/range-holds-the-median/%u", sizes[i]);
+        g_test_add_data_func(name, &sizes[i], test_range_holds_the_median);
+    }
+    return g_test_run();
+}
