@@ -56,3 +56,7 @@ foreach(source ${unit_tests})
   list(APPEND unit_targets ${name})
 endforeach()
 add_custom_target(unit-tests DEPENDS ${unit_targets})
+
+add_executable(patches EXCLUDE_FROM_ALL tests/bench/patches.c)
+target_link_libraries(patches PRIVATE cli)
+set_target_properties(patches PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)

@@ -63,6 +63,7 @@ AmptProgram *ampt_analyze(const AmptAnalysisRequest *request, GError **error)
     AmptProgram *program = ampt_program_new();
     program->times_kernels = request->scope == AMPT_SCOPE_AUTOMATIC ? has_device_code(syntax)
                                                                     : request->scope == AMPT_SCOPE_KERNELS;
+    syntax_mark_templates(syntax);
     syntax_mark_unseen(syntax);
     syntax_mark_draws(syntax);
     syntax_link(syntax, program->times_kernels);

@@ -163,7 +163,8 @@ static bool can_be_copied(const Syntax *syntax, const Source *source)
         if (!stands_alone(&syntax->text, at->data)) return false;
     return !source->uncopied && !source->unseen && !source->is_method && !source->left &&
            !has_static_state(&syntax->text, source->definition) &&
-           !g_hash_table_contains(syntax->specialised, source->name);
+           !g_hash_table_contains(syntax->specialised, source->name) &&
+           !g_hash_table_contains(syntax->listed, source->name);
 }
 
 static Sharing choose_sharing(const Syntax *syntax, const Source *source)
@@ -174,7 +175,7 @@ static Sharing choose_sharing(const Syntax *syntax, const Source *source)
     const Function *function = source->functions->data;
     bool doubles = false, untyped = false;
     for (guint i = 0; i <= function->parameter_count; i++) {
-        const Type *type = (i < function->parameter_count ? function->parameters[i] : function->result)->type;
+        const Type *type = function_part(function, i)->type;
         doubles |= type_is_shared(type) && type->doubles;
         untyped |= type_is_shared(type) && !type->doubles;
     }

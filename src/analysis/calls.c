@@ -26,7 +26,7 @@ static bool bind_template_arguments(Flow *flow, const Expr *call, Instance *call
                 spelling.problem = "its template argument is written where it cannot be edited";
             words_bind(flow, &spelling, callee->arguments[index]);
             if (parameter->pack)
-                instance_pin_signature(flow, callee, callee->function, true,
+                instance_pin_signature(flow, callee, callee->function,
                                        "it is part of a parameter pack that is written out", first);
             continue;
         }
@@ -79,7 +79,7 @@ static void walk_launch(Flow *flow, const Expr *call)
 }
 
 /* In a class template, the object decides the level of the members. */
-static AmptSlot pass_object(Flow *flow, const Expr *call, const Instance *callee)
+static void pass_object(Flow *flow, const Expr *call, const Instance *callee)
 {
     const Function *function = call->function;
     const AmptSlot self = callee ? callee->self : 0;
@@ -89,13 +89,18 @@ static AmptSlot pass_object(Flow *flow, const Expr *call, const Instance *callee
     } else if (call->object) {
         const AmptSlot object = walk(flow, call->object);
         if (self) slot_tie(flow, self, object, call->first);
+    } else if (self && text_is(flow->text, call->callee->word - 1, "::")) {
+        const Spelling spelling =
+            spelling_of_tokens(flow, call->callee->spelt, call->callee->word, call->first);
+        words_bind(flow, &spelling, self);
+        if (spelling_is_empty(&spelling)) slot_tie(flow, self, flow->instance->self, call->first);
     } else if (self) {
-        slot_tie(flow, self, function->method ? flow->instance->self : 0, call->first);
+        slot_tie(flow, self, flow->instance->self, call->first);
     }
-    return self;
 }
 
-static AmptSlot call_own(Flow *flow, Expr *call)
+/* Returns NULL for a lambda, which has no instances. */
+static Instance *call_own(Flow *flow, Expr *call)
 {
     Function *function = call->function;
     const TokenId name = call->callee ? call->callee->word : 0;
@@ -105,10 +110,15 @@ static AmptSlot call_own(Flow *flow, Expr *call)
                                     function->source->id - 1};
         g_array_append_val(flow->program->helper_calls, use);
     }
-    const AmptSlot self = pass_object(flow, call, callee);
+    pass_object(flow, call, callee);
     const bool deduces = callee && bind_template_arguments(flow, call, callee);
     pass_arguments(flow, call, callee, deduces || function->overloaded);
-    return function->constructor ? self : instance_slot(flow, callee, function->result);
+    return callee;
+}
+
+AmptSlot walk_size_call(Flow *flow, Expr *call)
+{
+    return call_own(flow, call)->size;
 }
 
 /* All the doubles in a function pointer's type have one slot. */
@@ -139,7 +149,14 @@ AmptSlot walk_call(Flow *flow, Expr *call)
         return 0;
     }
     if (!call->function->method && (memory_call(flow, call, &slot) || boundary_call(flow, call))) return slot;
-    return call->function->source ? call_own(flow, call) : library_call(flow, call);
+    if (!call->function->source) return library_call(flow, call);
+    if (size_is_returned(call->function)) {
+        size_walk(flow, call);
+        return 0;
+    }
+    Instance *callee = call_own(flow, call);
+    return callee && call->function->constructor ? callee->self
+                                                 : instance_slot(flow, callee, call->function->result);
 }
 
 AmptSlot walk_function_address(Flow *flow, const Expr *name)
@@ -150,7 +167,7 @@ AmptSlot walk_function_address(Flow *flow, const Expr *name)
     Instance *instance = instance_for_call(flow, function, name->word);
     const AmptSlot slot = name->type->doubles ? slot_new(flow) : 0;
     for (guint i = 0; i <= function->parameter_count; i++) {
-        const Decl *decl = i < function->parameter_count ? function->parameters[i] : function->result;
+        const Decl *decl = function_part(function, i);
         if (decl->type->doubles) slot_tie(flow, slot, instance_slot(flow, instance, decl), name->first);
     }
     for (guint i = 0; i < g_slist_length(function->type_parameters); i++)
@@ -165,8 +182,7 @@ void walk_lambda(Flow *flow, Expr *lambda)
     flow->timed = function->reached && flow_selects(flow, function) && (timed || !outer->reached);
     instance_bind_signature(flow, function);
     if (!function->calls)
-        instance_pin_signature(flow, NULL, function, true, "its lambda is called only by a library",
-                               lambda->first);
+        instance_pin_signature(flow, NULL, function, "its lambda is called only by a library", lambda->first);
     for (Expr *part = lambda->child; part; part = part->next) {
         if (part->kind == EXPR_STATEMENT || part->kind == EXPR_NAME)
             walk(flow, part);

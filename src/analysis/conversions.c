@@ -134,7 +134,7 @@ static void walk_unmatched(Flow *flow, Expr *item, Record *record)
         record_pin(flow, record, reason, item->first);
         for (GSList *at = record ? record->methods : NULL; at; at = at->next)
             if (((Function *)at->data)->constructor)
-                instance_pin_signature(flow, instance_for_call(flow, at->data, 0), at->data, true, reason,
+                instance_pin_signature(flow, instance_for_call(flow, at->data, 0), at->data, reason,
                                        item->first);
     }
 }

@@ -37,6 +37,7 @@ struct Instance {
     Instance *caller;
     AmptInstance id;      /* 0 unless the function can be copied */
     AmptSlot self;        /* of the object, in a class template */
+    AmptSlot size;        /* the level at which the result counts bytes, if size_is_returned() */
     AmptSlot *arguments;  /* for each of the function's type parameters */
     guint anchored;       /* a bit for each of those that the signature keeps */
     GHashTable *slots;    /* Decl -> slot */
@@ -184,6 +185,7 @@ guint math_call(Flow *flow, Expr *call);
 
 /* calls.c */
 AmptSlot walk_call(Flow *flow, Expr *call);
+AmptSlot walk_size_call(Flow *flow, Expr *call);
 AmptSlot walk_function_address(Flow *flow, const Expr *name);
 void walk_lambda(Flow *flow, Expr *lambda);
 
@@ -191,8 +193,9 @@ void walk_lambda(Flow *flow, Expr *lambda);
 Instance *instance_for_call(Flow *flow, Function *function, TokenId site);
 AmptSlot instance_slot(Flow *flow, Instance *instance, const Decl *decl);
 void instance_bind_signature(Flow *flow, Function *function);
-void instance_pin_signature(Flow *flow, Instance *instance, const Function *function, bool all,
-                            const char *reason, TokenId at);
+void instance_pin_signature(Flow *flow, Instance *instance, const Function *function, const char *reason,
+                            TokenId at);
+bool instance_follows_argument(const Flow *flow, const Instance *instance, AmptSlot slot);
 bool flow_selects(const Flow *flow, const Function *function);
 void walk_program(Flow *flow);
 
@@ -213,7 +216,13 @@ void boundary_finish(Flow *flow);
 
 /* sizes.c */
 void size_walk(Flow *flow, Expr *size);
-bool size_ratio(Flow *flow, Expr *quotient);
+
+/* Walks an operation whose result is the same at every level, such as sizeof a / sizeof a[0], if it is one.
+ */
+bool size_cancels(Flow *flow, Expr *operation);
+
+/* Whether a template's function only returns a count of bytes, as a container's bytes() does. */
+bool size_is_returned(const Function *function);
 
 /* Makes a count of bytes fit values at `slot`'s level. If it is `exact`, it must not be left too large. */
 void size_fit(Flow *flow, Expr *count, AmptSlot slot, bool exact);

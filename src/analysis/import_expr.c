@@ -65,6 +65,18 @@ static void import_local_members(Import *import, CXCursor record)
     import_record(import, record);
 }
 
+/* In a macro, a type that is itself a macro is spelt elsewhere, so its place is found from the name's. */
+static TokenId spelt_start(const Text *text, TokenId start, TokenId name)
+{
+    const TokenId macro = text_token(text, name)->macro;
+    if (!macro || text_token(text, start)->macro == macro || !text_token(text, start)->macro) return start;
+    TokenId id = 0, end = 0;
+    text_macro_body(text, macro, &id, &end);
+    for (start = id; id < name; id++)
+        if (text_among(text, id, "; { }") || text_is(text, id - 1, "for")) start = id + 1;
+    return start;
+}
+
 /* The declarators of one statement share the type that is written before the first. */
 static Expr *import_declarations(Import *import, CXCursor statement)
 {
@@ -78,7 +90,8 @@ static Expr *import_declarations(Import *import, CXCursor statement)
             const TokenId name = import_written(import, child).name;
             for (GSList *at = declare->decl ? declare->decl->written : NULL; at; at = at->next)
                 if (((Written *)at->data)->name == name)
-                    *(Written *)at->data = (Written){all->first, all->spelt, name};
+                    *(Written *)at->data = (Written){
+                        all->first, spelt_start(import->text, all->spelt, import_claim(import, child)), name};
         } else if (child.kind == CXCursor_TypedefDecl || child.kind == CXCursor_TypeAliasDecl) {
             import_alias(import, child);
         } else if (child.kind == CXCursor_FunctionDecl) {
@@ -120,6 +133,7 @@ static void import_reference(Import *import, CXCursor cursor, Expr *expr)
     import_operands(import, cursor, expr);
     expr->word = import_claim(import, cursor);
     expr->name = import_name(import, cursor);
+    if (expr->kind == EXPR_MEMBER) text_token(import->text, expr->last)->seen = true; /* as in blockIdx.x */
     if (import_is_function(target)) {
         expr->kind = EXPR_FUNCTION;
         expr->function = import_function(import, target);

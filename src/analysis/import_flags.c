@@ -8,6 +8,7 @@ enum { NEWEST_ARCHITECTURE = 90, DEFAULT_ARCHITECTURE = 75 };
 
 typedef struct {
     GPtrArray *arguments;
+    const char *directory;
     bool nvcc;
     char *language, *standard;
     int architecture;
@@ -58,7 +59,9 @@ static void take(Flags *flags, const char *name, const char *clang, const char *
         g_auto(GStrv) items = g_strsplit(value, ",", flags->nvcc ? -1 : 1);
         for (char **item = items; *item; item++) {
             add(flags, clang);
-            add(flags, *item);
+            /* clang's -working-directory would change the directory of the whole process. */
+            g_autofree char *path = g_canonicalize_filename(*item, flags->directory);
+            add(flags, !word_among(clang, "-D -U") && g_file_test(path, G_FILE_TEST_EXISTS) ? path : *item);
         }
     } else if (strstr(name, "compiler")) {
         g_auto(GStrv) passed = g_strsplit_set(value, ", \"", -1);
@@ -127,6 +130,7 @@ GPtrArray *import_flags(const AmptCompileLine *line, bool *cuda)
 {
     g_autofree char *compiler = g_path_get_basename(line->argv[0]);
     Flags flags = {.arguments = g_ptr_array_new_with_free_func(g_free),
+                   .directory = line->directory,
                    .nvcc = g_str_has_prefix(compiler, "nvcc")};
     read_arguments(&flags, line->argv + 1, line->source);
     const char *language = language_of(&flags, line, compiler);
@@ -135,8 +139,7 @@ GPtrArray *import_flags(const AmptCompileLine *line, bool *cuda)
     /* No spell checking: it would turn an unknown name into a use of a similar one. */
     const char *fixed[] = {"-x",
                            language,
-                           "-working-directory",
-                           line->directory,
+
                            "-resource-dir",
                            AMPT_CLANG_RESOURCE_DIR,
                            "-Wno-everything",
@@ -150,7 +153,10 @@ GPtrArray *import_flags(const AmptCompileLine *line, bool *cuda)
         g_ptr_array_add(flags.arguments,
                         g_strdup_printf("--cuda-gpu-arch=sm_%d",
                                         flags.architecture ? flags.architecture : DEFAULT_ARCHITECTURE));
+        /* Nothing is linked, and <<< >>> means what it has meant since CUDA 9.2. */
         add(&flags, "-nocudalib");
+        add(&flags, "-Xclang");
+        add(&flags, "-target-sdk-version=11.0");
         add(&flags, "--no-cuda-version-check");
     }
     g_free(flags.language);

@@ -116,7 +116,9 @@ static void describe_members(Import *import, CXCursor cursor, Record *record)
         Record *base = child.kind == CXCursor_CXXBaseSpecifier
                            ? import_type(import, clang_getCursorType(child))->record
                            : NULL;
-        if (base) syntax_append(import->syntax, &record->bases, base);
+        if (!base) continue;
+        base->is_base = true;
+        syntax_append(import->syntax, &record->bases, base);
     }
 }
 

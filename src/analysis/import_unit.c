@@ -88,11 +88,17 @@ static bool is_dependent(CXCursor cursor)
     return false;
 }
 
-/* The project's overloads of these names compete with the library's. */
+/* The project's overloads compete with a library's, and its types may be a library's names for double. */
 static enum CXChildVisitResult note_library_name(Import *import, CXCursor cursor)
 {
     if (import_is_function(cursor))
         g_hash_table_add(import->syntax->library_names, (char *)import_name(import, cursor));
+    if (cursor.kind == CXCursor_TypedefDecl || cursor.kind == CXCursor_TypeAliasDecl) {
+        const char *plain = type_plain_name(import_type(import, clang_getTypedefDeclUnderlyingType(cursor)));
+        if (plain)
+            g_hash_table_insert(import->syntax->outside_types, (char *)import_name(import, cursor),
+                                (char *)plain);
+    }
     return cursor.kind == CXCursor_LinkageSpec ? CXChildVisit_Recurse : CXChildVisit_Continue;
 }
 
@@ -149,27 +155,45 @@ static void read_unit(Unit *unit)
     import_pending_bodies(import);
 }
 
-static bool parse_view(Unit *unit, CXIndex index, bool device_view, GError **error)
+static void note_definitions(Syntax *syntax, const GPtrArray *flags)
 {
-    bool cuda = false;
-    g_autoptr(GPtrArray) flags = import_flags(unit->line, &cuda);
-    if (device_view && !cuda) return true;
-    if (cuda) g_ptr_array_add(flags, g_strdup(device_view ? "--cuda-device-only" : "--cuda-host-only"));
-    Import *import = unit->import;
-    import->device_view = device_view;
-    const enum CXErrorCode code =
-        clang_parseTranslationUnit2(index, unit->line->source, (const char *const *)flags->pdata,
-                                    (int)flags->len, NULL, 0, CXTranslationUnit_KeepGoing, &import->unit);
-    if (code != CXError_Success) {
-        g_set_error(
-            error, AMPT_ERROR, AMPT_ERROR_ANALYSIS,
-            "libclang could not parse %s (error %d); check that it supports this compiler's language options",
-            unit->line->source, code);
-        return false;
+    for (guint i = 1; i < flags->len; i++) {
+        const char *definition = flags->pdata[i], *value = strchr(definition, '=');
+        if (value && g_str_equal(flags->pdata[i - 1], "-D"))
+            g_hash_table_insert(syntax->outside_types,
+                                (char *)syntax_string(syntax, "%.*s", (int)(value - definition), definition),
+                                (char *)syntax_string(syntax, "%s", value + 1));
     }
+}
+
+static bool read_view(Unit *unit, CXIndex index, GPtrArray *flags, GError **error)
+{
+    Import *import = unit->import;
+    import->unit = clang_parseTranslationUnit(index, unit->line->source, (const char *const *)flags->pdata,
+                                              (int)flags->len, NULL, 0, CXTranslationUnit_KeepGoing);
+    if (!import->unit)
+        return ampt_fail(
+            error, AMPT_ERROR_ANALYSIS,
+            "libclang could not parse %s; check that it supports this compiler's language options",
+            unit->line->source);
     read_unit(unit);
     clang_disposeTranslationUnit(import->unit);
     return true;
+}
+
+/* The device's view differs from the host's only where __CUDA_ARCH__ is tested. */
+static bool read_line(Unit *unit, CXIndex index, GError **error)
+{
+    bool cuda = false;
+    g_autoptr(GPtrArray) flags = import_flags(unit->line, &cuda);
+    note_definitions(unit->import->syntax, flags);
+    if (cuda) g_ptr_array_add(flags, g_strdup("--cuda-host-only"));
+    unit->import->device_view = false;
+    if (!read_view(unit, index, flags, error)) return false;
+    if (!cuda || !unit->has_device_view) return true;
+    g_ptr_array_add(flags, g_strdup("--cuda-device-only")); /* the last one holds */
+    unit->import->device_view = true;
+    return read_view(unit, index, flags, error);
 }
 
 bool syntax_import(Syntax *syntax, const AmptAnalysisRequest *request, GError **error)
@@ -193,8 +217,7 @@ bool syntax_import(Syntax *syntax, const AmptAnalysisRequest *request, GError **
     for (guint i = 0; parsed && i < request->lines->len; i++) {
         Unit unit = {
             .import = &import, .root = root, .line = request->lines->pdata[i], .owner_files = owner_files};
-        parsed = parse_view(&unit, index, false, error) &&
-                 (!unit.has_device_view || parse_view(&unit, index, true, error));
+        parsed = read_line(&unit, index, error);
     }
     clang_disposeIndex(index);
     return parsed;

@@ -49,20 +49,19 @@ AmptSlot instance_slot(Flow *flow, Instance *instance, const Decl *decl)
     return slot;
 }
 
-void instance_pin_signature(Flow *flow, Instance *instance, const Function *function, bool all,
-                            const char *reason, TokenId at)
+void instance_pin_signature(Flow *flow, Instance *instance, const Function *function, const char *reason,
+                            TokenId at)
 {
     for (guint i = 0; i <= function->parameter_count; i++) {
-        const Decl *decl = i < function->parameter_count ? function->parameters[i] : function->result;
-        if (all || type_is_shared(decl->type))
-            slot_pin(flow, instance_slot(flow, instance, decl), reason, at);
+        const Decl *decl = function_part(function, i);
+        slot_pin(flow, instance_slot(flow, instance, decl), reason, at);
     }
 }
 
 /* The first parameter that names a type parameter keeps it, so that calls can still deduce it. */
 static void bind_part(Flow *flow, Function *function, guint index)
 {
-    const Decl *decl = index < function->parameter_count ? function->parameters[index] : function->result;
+    const Decl *decl = function_part(function, index);
     const AmptSlot slot = slot_of(flow, decl);
     if (!decl->type->doubles || (decl == function->result && function->constructor)) return;
     const GSList lambda = {function->lambda, NULL};
@@ -95,38 +94,55 @@ void instance_bind_signature(Flow *flow, Function *function)
     bind_part(flow, function, function->parameter_count);
 }
 
+/* Why no type in the function's signature can change, or NULL. */
+static const char *why_fixed(const Flow *flow, const Function *function)
+{
+    const Source *source = function->source;
+    if (!source->declarations) return "its function is declared where it cannot be edited";
+    if (source->rejected) return "clang rejects its function";
+    if (function->declared_outside) return "its function is declared outside the project";
+    if (!function->bodies && !function->listed) return "its function is defined outside the project";
+    if (function->is_virtual) return "its function is virtual";
+    if (function->generator) return "its function draws random numbers or reads a clock";
+    if (g_str_has_prefix(source->name, "operator ")) return "its type names a conversion";
+    if (g_hash_table_contains(flow->syntax->specialised, source->name))
+        return "its function is a template that has a version for one type";
+    return NULL;
+}
+
+bool instance_follows_argument(const Flow *flow, const Instance *instance, AmptSlot slot)
+{
+    for (guint i = 0; i < g_slist_length(instance->function->type_parameters); i++)
+        if (slot_find(flow, instance->arguments[i]) == slot_find(flow, slot)) return true;
+    return false;
+}
+
 static void pin_what_must_stay(Flow *flow, Instance *instance)
 {
     const Function *function = instance->function;
     const Source *source = function->source;
     const TokenId name = source->declarations ? ((Declaration *)source->declarations->data)->name : 0;
-    const char *reason = !source->declarations        ? "its function is declared where it cannot be edited"
-                         : source->rejected           ? "clang rejects its function"
-                         : function->declared_outside ? "its function is declared outside the project"
-                         : !function->bodies          ? "its function is defined outside the project"
-                         : function->is_virtual       ? "its function is virtual"
-                         : function->generator        ? "its function draws random numbers or reads a clock"
-                         : g_str_has_prefix(source->name, "operator ") ? "its type names a conversion"
-                         : g_hash_table_contains(flow->syntax->specialised, source->name)
-                             ? "its function is a template that has a version for one type"
-                             : NULL;
-    if (reason) instance_pin_signature(flow, instance, function, true, reason, name);
+    const char *reason = why_fixed(flow, function);
+    if (reason) instance_pin_signature(flow, instance, function, reason, name);
     for (guint i = 0; reason && i < g_slist_length(function->type_parameters); i++)
         slot_pin(flow, instance->arguments[i], reason, name);
-    if (source->unseen)
-        instance_pin_signature(
-            flow, instance, function, false,
-            "its function is named in code that the preprocessor skips or clang cannot follow",
-            source->unseen);
     for (guint i = 0; i <= function->parameter_count; i++) {
-        const Decl *decl = i < function->parameter_count ? function->parameters[i] : function->result;
+        const Decl *decl = function_part(function, i);
         const AmptSlot slot = slot_of(flow, decl);
         if (reason && instance->reached) slot_mark(flow, slot, SLOT_LISTED);
+        if (source->unseen && type_is_shared(decl->type) && !instance_follows_argument(flow, instance, slot))
+            slot_pin(flow, slot,
+                     "its function is named in code that the preprocessor skips or clang cannot follow",
+                     source->unseen);
         if (function->twin && decl != function->result)
             slot_pin(flow, slot, "another overload of its function differs only in precision", name);
         if (function->addressed && !decl->type->doubles)
             slot_pin(flow, slot, "its function is called through a pointer", name);
-        if (!function->bodies && !source->rejected)
+        if (g_hash_table_contains(flow->syntax->listed,
+                                  function->record ? function->record->name : source->name) &&
+            !instance_follows_argument(flow, instance, slot))
+            slot_pin(flow, slot, "its template is explicitly instantiated", name);
+        if (!function->bodies && function->calls && !source->definition)
             record_pin(flow, decl->type->record,
                        "it is passed to a function that is defined outside the project", name);
     }
@@ -184,6 +200,7 @@ static Instance *new_instance(Flow *flow, Function *function, Instance *caller)
     if (source->sharing == SHARING_COPIES)
         list_as_helper(flow, source, instance->id = flow->program->instance_count++);
 
+    if (size_is_returned(function)) instance->size = slot_new(flow);
     instance->arguments = g_new0(AmptSlot, g_slist_length(function->type_parameters));
     guint index = 0;
     for (GSList *at = function->type_parameters; at; at = at->next, index++) {
@@ -258,7 +275,7 @@ void walk_program(Flow *flow)
             if (function->lambda || g_hash_table_contains(flow->instances_of, function) ||
                 (round == 0 && (function->calls || function->addressed)))
                 continue;
-            instance_pin_signature(flow, new_instance(flow, function, NULL), function, true,
+            instance_pin_signature(flow, new_instance(flow, function, NULL), function,
                                    "its function is called only from outside the project",
                                    function->result->token);
             walk_new_instances(flow, &walked);

@@ -67,13 +67,15 @@ static AmptSlot read_operand(Flow *flow, const Expr *size)
 }
 
 /* NULL if the size is the same in every candidate. */
-static Measure *measure_of(Flow *flow, const Expr *size)
+static Measure *measure_of(Flow *flow, Expr *size)
 {
     void *known = NULL;
     if (g_hash_table_lookup_extended(flow->instance->measures, size, NULL, &known)) return known;
     bool own = false;
-    const AmptSlot operand = names_type(size) ? read_type(flow, size, &own) : read_operand(flow, size);
-    if (size->child && names_type(size)) walk_for_effect(flow, size->child);
+    const AmptSlot operand = size->kind == EXPR_CALL ? walk_size_call(flow, size)
+                             : names_type(size)      ? read_type(flow, size, &own)
+                                                     : read_operand(flow, size);
+    if (size->kind == EXPR_SIZEOF && size->child && names_type(size)) walk_for_effect(flow, size->child);
     Measure *measure = NULL;
     if (operand) {
         measure = syntax_alloc(flow->syntax, sizeof *measure);
@@ -97,40 +99,54 @@ static void claim(Flow *flow, Measure *measure, AmptSlot slot)
     syntax_prepend(flow->syntax, &measure->arrays, GUINT_TO_POINTER(slot));
 }
 
-/* In sizeof a / sizeof a[0], both shrink alike. */
-bool size_ratio(Flow *flow, Expr *quotient)
-{
-    const Expr *whole = expr_plain(quotient->child), *part = expr_plain(quotient->child->next);
-    if (!g_str_equal(quotient->name, "/") || whole->kind != EXPR_SIZEOF || part->kind != EXPR_SIZEOF)
-        return false;
-    Measure *first = measure_of(flow, whole), *second = measure_of(flow, part);
-    if (first && second && first->uses && second->uses) {
-        claim(flow, first, first->operand);
-        claim(flow, second, first->operand);
-    }
-    return true;
-}
-
-/* The first factor of a product that is a sizeof or, failing that, NULL. */
-static Expr *find_factor(Expr *count, ExprKind kind, bool (*accepts)(const Expr *))
+/* The first factor of a product that `accepts` takes, or NULL. */
+static Expr *find_factor(Expr *count, bool (*accepts)(const Expr *))
 {
     count = expr_bare(count);
-    if (count->kind == kind && accepts(count)) return count;
+    if (accepts(count)) return count;
     if (count->kind != EXPR_BINARY || !g_str_equal(count->name, "*")) return NULL;
-    Expr *left = find_factor(count->child, kind, accepts);
-    return left ? left : find_factor(count->child->next, kind, accepts);
+    Expr *left = find_factor(count->child, accepts);
+    return left ? left : find_factor(count->child->next, accepts);
 }
 
-static bool is_any(const Expr *expr G_GNUC_UNUSED)
+static bool is_sizeof(const Expr *expr)
 {
+    return expr->kind == EXPR_SIZEOF;
+}
+
+bool size_is_returned(const Function *function)
+{
+    if (!function || !function->type_parameters || !function->bodies) return false;
+    const Expr *only = function->bodies->data;
+    while (only && only->kind == EXPR_STATEMENT)
+        only = only->child && !only->child->next ? only->child : NULL;
+    return only && only->kind == EXPR_RETURN && only->child && function->result->type->leaf == LEAF_INTEGER &&
+           find_factor(only->child, is_sizeof);
+}
+
+static bool is_size(const Expr *expr)
+{
+    return is_sizeof(expr) || (expr->kind == EXPR_CALL && size_is_returned(expr->function));
+}
+
+bool size_cancels(Flow *flow, Expr *operation)
+{
+    Expr *left = expr_plain(operation->child), *right = expr_plain(operation->child->next);
+    const bool ratio = g_str_equal(operation->name, "/") && is_size(right);
+    const bool test = word_among(operation->name, "> == !=") && right->is_number && right->number == 0;
+    if (!is_size(left) || !(ratio || test)) return false;
+    Measure *first = measure_of(flow, left), *second = ratio ? measure_of(flow, right) : NULL;
+    if (!first || !first->uses || (ratio && (!second || !second->uses))) return true;
+    claim(flow, first, first->operand);
+    if (second) claim(flow, second, first->operand);
     return true;
 }
 
 static Expr *sizeof_in_variable(const Expr *name)
 {
-    const Decl *decl = name->decl;
+    const Decl *decl = name->kind == EXPR_NAME ? name->decl : NULL;
     return decl && decl->kind == DECL_LOCAL && decl->values && !decl->values->next
-               ? find_factor(decl->values->data, EXPR_SIZEOF, is_any)
+               ? find_factor(decl->values->data, is_size)
                : NULL;
 }
 
@@ -141,7 +157,7 @@ static bool holds_sizeof(const Expr *name)
 
 bool size_fit_factor(Flow *flow, Expr *count, AmptSlot slot)
 {
-    const Expr *size = find_factor(count, EXPR_SIZEOF, is_any);
+    Expr *size = find_factor(count, is_size);
     /* A sizeof in a macro may also size other arrays, so it is left if the count can be scaled instead. */
     if (!size || (size->spelt != size->first && flow_can_wrap(flow, count) &&
                   text_macro_parameter(flow->text, size->spelt + 2) < 0))
@@ -157,7 +173,7 @@ void size_fit(Flow *flow, Expr *count, AmptSlot slot, bool exact)
 {
     if (size_fit_factor(flow, count, slot)) return;
     walk_for_effect(flow, count);
-    const Expr *variable = find_factor(count, EXPR_NAME, holds_sizeof);
+    const Expr *variable = find_factor(count, holds_sizeof);
     Measure *measure = variable ? measure_of(flow, sizeof_in_variable(variable)) : NULL;
     if (measure && !measure->arrays) measure->uses = variable->decl->uses;
     if (measure && measure->uses) claim(flow, measure, slot);

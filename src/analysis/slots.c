@@ -90,7 +90,7 @@ AmptSlot slot_for_token(Flow *flow, AmptGeneKind kind, const char *name, TokenId
 
 static void pin_as_declared(Flow *flow, const Decl *decl, AmptSlot slot)
 {
-    if (decl->unseen)
+    if (decl->unseen && !(decl->function && decl->function->listed))
         slot_pin(flow, slot, "it is named in code that the preprocessor skips or clang cannot follow",
                  decl->unseen);
     if (decl->drawn) slot_pin(flow, slot, "it holds a random draw or a clock reading", decl->token);

@@ -40,12 +40,6 @@ static void add_word(const Reader *reader, TokenId id, const char *high, AmptSlo
         reader->spelling->words[reader->spelling->count++] = word;
 }
 
-static const char *plain_name(const Type *type)
-{
-    if (type->pointers || type->array || type->reference || type->constant) return NULL;
-    return type->leaf == LEAF_DOUBLE ? "double" : type->leaf == LEAF_VECTOR ? type->name : NULL;
-}
-
 static bool read_type_parameter(const Reader *reader, TokenId id)
 {
     const Instance *instance = reader->flow->instance;
@@ -57,8 +51,8 @@ static bool read_type_parameter(const Reader *reader, TokenId id)
         reader->spelling->deduced |= parameter->pack;
         if (!parameter->type->doubles) return true;
         reader->spelling->parameters |= 1U << MIN(index, 31);
-        if (plain_name(parameter->type) && !text_is(reader->text, id + 1, "::") && reader->depth == 0) {
-            add_word(reader, id, plain_name(parameter->type), instance->arguments[index]);
+        if (type_plain_name(parameter->type) && !text_is(reader->text, id + 1, "::") && reader->depth == 0) {
+            add_word(reader, id, type_plain_name(parameter->type), instance->arguments[index]);
         } else {
             if (reader->spelling->follows)
                 slot_tie(reader->flow, reader->spelling->follows, instance->arguments[index], id);
@@ -118,15 +112,19 @@ static TokenId statement_end(const Text *text, TokenId id)
 
 static void read_alias(const Reader *reader, TokenId id)
 {
-    for (GSList *at = g_hash_table_lookup(reader->flow->syntax->aliases, text_token(reader->text, id)->text);
-         at; at = at->next) {
+    const Syntax *syntax = reader->flow->syntax;
+    const char *name = text_token(reader->text, id)->text,
+               *outside = g_hash_table_lookup(syntax->outside_types, name);
+    if (outside && lowered_name(reader->flow, outside)) add_word(reader, id, outside, 0);
+    if (outside) name = outside;
+    for (GSList *at = g_hash_table_lookup(syntax->aliases, name); at; at = at->next) {
         const Alias *alias = at->data;
         if (!alias->type->doubles && alias->type->leaf != LEAF_OTHER)
             continue; /* OTHER: it may depend on a template */
         const TokenId end = statement_end(reader->text, alias->written.first);
         if (alias->written.first <= id && id < end) continue;
         const Spelling inner = read_apart(*reader, alias->written.first, end);
-        if (alias->type->doubles || inner.follows) merge(reader, id, &inner, plain_name(alias->type));
+        if (alias->type->doubles || inner.follows) merge(reader, id, &inner, type_plain_name(alias->type));
     }
 }
 
@@ -240,7 +238,7 @@ static Spelling read_in_place_or_macro(Flow *flow, const Written *written, guint
     if (written->first && (literal || !skip))
         spelling = read_specifiers(flow, written->first + skip, written->name, type, 0);
     if (spelling_is_empty(&spelling) && !literal &&
-        text_macro_has_parameters(text, text_token(text, written->spelt)->macro))
+        (skip || text_macro_has_parameters(text, text_token(text, written->spelt)->macro)))
         spelling = read_specifiers(flow, written->spelt + skip, 0, type, written->first);
     if (spelling_is_empty(&spelling) && !spelling.problem)
         spelling.problem = "its type is written where it cannot be edited";

@@ -10,8 +10,10 @@ Syntax *syntax_new(void)
     syntax->globals = g_ptr_array_new();
     syntax->initialisers = g_ptr_array_new();
     syntax->aliases = g_hash_table_new(g_str_hash, g_str_equal);
+    syntax->outside_types = g_hash_table_new(g_str_hash, g_str_equal);
     syntax->templates = g_hash_table_new(g_str_hash, g_str_equal);
     syntax->specialised = g_hash_table_new(g_str_hash, g_str_equal);
+    syntax->listed = g_hash_table_new(g_str_hash, g_str_equal);
     syntax->library_names = g_hash_table_new(g_str_hash, g_str_equal);
     syntax->memory = g_ptr_array_new_with_free_func(g_free);
     return syntax;
@@ -25,8 +27,10 @@ void syntax_free(Syntax *syntax)
     g_ptr_array_unref(syntax->globals);
     g_ptr_array_unref(syntax->initialisers);
     g_hash_table_unref(syntax->aliases);
+    g_hash_table_unref(syntax->outside_types);
     g_hash_table_unref(syntax->templates);
     g_hash_table_unref(syntax->specialised);
+    g_hash_table_unref(syntax->listed);
     g_hash_table_unref(syntax->library_names);
     g_ptr_array_unref(syntax->memory);
     text_clear(&syntax->text);

@@ -53,6 +53,13 @@ static inline bool type_is_shared(const Type *type)
     return type_carries(type) && (!type_is_value(type, LEAF_DOUBLE) || type->reference);
 }
 
+/* "double" or a name like "double2" if that is all there is to the type, or else NULL. */
+static inline const char *type_plain_name(const Type *type)
+{
+    if (type->pointers || type->array || type->reference || type->constant) return NULL;
+    return type->leaf == LEAF_DOUBLE ? "double" : type->leaf == LEAF_VECTOR ? type->name : NULL;
+}
+
 /* Where a type is written. If it comes from a macro, `first` is the use and `spelt` is in the #define. */
 typedef struct {
     TokenId first, spelt;
@@ -95,7 +102,7 @@ struct Record {
     GSList *bases;      /* of Record */
     GSList *methods;    /* of Function */
     GSList *parameters; /* of TypeParameter */
-    bool is_union, has_constructor;
+    bool is_union, is_base, has_constructor;
     bool pinned;
 };
 
@@ -151,8 +158,15 @@ struct Function {
     bool twin;      /* another overload differs from it only in precision */
     bool generator; /* it returns random draws or clock readings */
     bool reached;   /* by timed code */
+    bool listed;    /* its body is out of sight, but the program has it for float too */
     bool visited, active;
 };
+
+/* The parameters in order, and then the result. */
+static inline Decl *function_part(const Function *function, guint index)
+{
+    return index < function->parameter_count ? function->parameters[index] : function->result;
+}
 
 typedef enum {
     EXPR_OTHER,
@@ -215,9 +229,11 @@ typedef struct {
     GPtrArray *globals;                       /* of Decl, with fields */
     GPtrArray *initialisers;                  /* of Expr, for those */
     GHashTable *aliases;                      /* name -> GSList of Alias */
-    GHashTable *templates;                    /* the names of the project's class templates */
-    GHashTable *specialised;                  /* the names of templates that have a version for one type */
-    GHashTable *library_names;                /* of functions */
+    GHashTable *outside_types; /* name -> plain type, from -D options and from libraries' headers */
+    GHashTable *templates;     /* the names of the project's class templates */
+    GHashTable *specialised;   /* the names of templates that have a version for one type */
+    GHashTable *listed; /* the names of those that are explicitly instantiated for double and float alike */
+    GHashTable *library_names; /* of functions */
     GPtrArray *memory;
 } Syntax;
 
@@ -249,6 +265,9 @@ bool syntax_import(Syntax *syntax, const AmptAnalysisRequest *request, GError **
 
 /* unseen.c: marks what is named by code that has no syntax tree. */
 void syntax_mark_unseen(Syntax *syntax);
+
+/* templates.c: fills `specialised` and `listed`. */
+void syntax_mark_templates(Syntax *syntax);
 
 /* inputs.c: marks the functions and expressions that draw random numbers or read a clock. */
 void syntax_mark_draws(Syntax *syntax);

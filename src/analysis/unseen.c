@@ -32,17 +32,26 @@ static bool mark_locals(const Search *search, const char *name)
     return found;
 }
 
+/* Whether the method being searched can name the field without an object. */
+static bool may_be_own(const Search *search, const Decl *field)
+{
+    const char *method = search->within->qualified_name, *class = field->record->name;
+    return field->record->is_base || (g_str_has_prefix(method, class) && method[strlen(class)] == ':');
+}
+
 static void mark_name(const Search *search, TokenId id, guint depth)
 {
     const Text *text = search->text;
     const char *name = text_token(text, id)->text;
     const bool member = text_among(text, id - 1, ". ->");
     const bool in_method = search->within && search->within->is_method;
-    if (!member && mark_locals(search, name)) return;
+    if (member ? text_among(text, id - 2, "threadIdx blockIdx blockDim gridDim") : mark_locals(search, name))
+        return;
 
     for (GSList *at = g_hash_table_lookup(search->decls, name); at; at = at->next) {
         Decl *decl = at->data;
-        if (!decl->unseen && (decl->kind == DECL_FIELD ? member || in_method : !member))
+        if (!decl->unseen &&
+            (decl->kind == DECL_FIELD ? member || (in_method && may_be_own(search, decl)) : !member))
             decl->unseen = search->place;
     }
     for (GSList *at = g_hash_table_lookup(search->sources, name); at; at = at->next) {
@@ -64,17 +73,6 @@ static void mark_name(const Search *search, TokenId id, guint depth)
                 !text_is(text, first, name))
                 mark_name(search, first, depth + 1);
     }
-}
-
-/* `template <>` and `template` without parameters both give a template a version for one type. */
-static void note_specialisation(const Search *search, TokenId id)
-{
-    const Text *text = search->text;
-    if (text_among(text, id - 1, ". -> ::") || (text_is(text, id + 1, "<") && !text_is(text, id + 2, ">")))
-        return;
-    for (id += 2; !text_among(text, id, "; {"); id++)
-        if (text_token(text, id)->identifier && text_among(text, id + 1, "< ("))
-            g_hash_table_add(search->syntax->specialised, (char *)text_token(text, id)->text);
 }
 
 /* The operand of decltype has a tree, but the type that it gives has no token to edit. */
@@ -108,7 +106,6 @@ void syntax_mark_unseen(Syntax *syntax)
         if (!search.within) search.within = g_hash_table_lookup(starts, GUINT_TO_POINTER(id));
         const Token *token = text_token(text, id);
         if (!token->identifier || token->directive) continue;
-        if (text_is(text, id, "template")) note_specialisation(&search, id);
         if (text_among(text, id, "decltype typeof __typeof__ __typeof _Generic"))
             forget_operand(text, id + 1);
         search.place = id;

@@ -127,6 +127,10 @@ static void walk_return(Flow *flow, const Expr *statement)
 {
     const Function *function = flow->function;
     if (!statement->child || !function) return;
+    if (size_is_returned(function)) {
+        size_fit(flow, statement->child, flow->instance->size, true);
+        return;
+    }
     const Declaration *declaration = function->lambda ? function->lambda : function->source->definition;
     const bool deduced = function->result->type->doubles &&
                          spelling_of_result(flow, declaration, function->result->type).deduced;
@@ -144,7 +148,7 @@ static AmptSlot walk_binary(Flow *flow, Expr *expr)
         value_compare(flow, expr);
         return 0;
     }
-    if (size_ratio(flow, expr)) return 0;
+    if (size_cancels(flow, expr)) return 0;
     if (is_scalar(left) || is_scalar(right) || word_among(expr->name, "&& ||")) {
         walk_children(flow, expr);
         return 0;

@@ -143,8 +143,11 @@ void words_keep_unmet_parameters(Flow *flow)
 {
     const Function *function = flow->instance->function;
     const Declaration *definition = function->source->definition;
-    if (!function->type_parameters || !definition) return;
-    for (TokenId id = definition->name + 1; id < definition->last; id++) {
+    if (!function->type_parameters || !definition || !function->bodies) return;
+    /* A constructor names its base classes before its body, and they follow the object. */
+    TokenId start = definition->name + 1;
+    while (function->constructor && start < definition->last && !text_is(flow->text, start, "{")) start++;
+    for (TokenId id = start; id < definition->last; id++) {
         const Token *token = text_token(flow->text, id);
         if (!token->identifier || token->in_alias || token->directive ||
             g_hash_table_contains(flow->instance->words, GUINT_TO_POINTER(id)))
@@ -165,14 +168,12 @@ static bool is_decided_by_caller(const Flow *flow, const Owned *owned)
     if (!function || function->source->sharing == SHARING_SINGLE) return false;
     const AmptSlot root = slot_find(flow, owned->slot);
     for (guint i = 0; i <= function->parameter_count; i++) {
-        const Decl *decl = i < function->parameter_count ? function->parameters[i] : function->result;
+        const Decl *decl = function_part(function, i);
         if (type_is_shared(decl->type) &&
             slot_find(flow, GPOINTER_TO_UINT(g_hash_table_lookup(owned->instance->slots, decl))) == root)
             return true;
     }
-    for (guint i = 0; i < g_slist_length(function->type_parameters); i++)
-        if (slot_find(flow, owned->instance->arguments[i]) == root) return true;
-    return false;
+    return instance_follows_argument(flow, owned->instance, root);
 }
 
 void words_share(Flow *flow)
