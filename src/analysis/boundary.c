@@ -39,9 +39,7 @@ static const AmptBuffer *buffer_at(const AmptGate *gate, int argument)
 
 static bool gate_fits(const Flow *flow, const AmptGate *gate, const Expr *call)
 {
-    if (gate->direction || !g_str_equal(gate->name, call->name) || call->function->source ||
-        !flow_can_rename(flow, call))
-        return false;
+    if (gate->direction || !g_str_equal(gate->name, call->name) || !flow_can_rename(flow, call)) return false;
     int index = 0;
     for (Expr *argument = call->child; argument; argument = argument->next, index++) {
         const AmptBuffer *buffer = buffer_at(gate, index);
@@ -86,7 +84,7 @@ static guint find_length(const Text *text, TokenId format, guint index)
 /* The text that is read stays the same if %lf becomes %f. */
 static bool read_with_format(Flow *flow, const Expr *call)
 {
-    if (call->function->source || !word_among(call->name, "scanf fscanf sscanf")) return false;
+    if (!word_among(call->name, "scanf fscanf sscanf")) return false;
     Expr *format = expr_child(call, !g_str_equal(call->name, "scanf"));
     const Expr *literal = expr_plain(format);
     const bool editable =
@@ -110,6 +108,7 @@ static bool read_with_format(Flow *flow, const Expr *call)
 
 bool boundary_call(Flow *flow, Expr *call)
 {
+    if (call->function->source || call->function->member) return false;
     for (const AmptGate *gate = ampt_gates; gate->name; gate++) {
         if (!gate_fits(flow, gate, call)) continue;
         pass_gate(flow, gate, call);

@@ -36,7 +36,7 @@ static void note_call(Expr *expr, void *data)
     for (Expr *argument = expr->child; argument && only_configures_kernel(expr->name);
          argument = argument->next) {
         Expr *kernel = expr_bare(argument);
-        if (kernel->kind != EXPR_FUNCTION || !kernel->function->source || kernel->function->is_template)
+        if (kernel->kind != EXPR_FUNCTION || !kernel->function->source || kernel->function->type_parameters)
             continue;
         kernel->function->source->uncopied = true;
         *argument = (Expr){.kind = EXPR_STATEMENT,
@@ -167,10 +167,19 @@ static bool can_be_copied(const Syntax *syntax, const Source *source)
            !g_hash_table_contains(syntax->listed, source->name);
 }
 
+/* A template over numbers alone has the same types in all its instantiations. */
+static bool takes_types(const Text *text, const Source *source)
+{
+    for (TokenId id = source->definition->first; id < source->definition->name; id++)
+        if (text_among(text, id, "typename class auto") || text_macros_named(text, id)) return true;
+    return source->is_method || !text_is(text, source->definition->first, "template");
+}
+
 static Sharing choose_sharing(const Syntax *syntax, const Source *source)
 {
     if (!source->definition || !source->functions || source->rejected) return SHARING_SINGLE;
-    if (source->is_template) return can_be_copied(syntax, source) ? SHARING_COPIES : SHARING_GENERIC;
+    if (source->is_template && can_be_copied(syntax, source)) return SHARING_COPIES;
+    if (source->is_template) return takes_types(&syntax->text, source) ? SHARING_GENERIC : SHARING_SINGLE;
 
     const Function *function = source->functions->data;
     bool doubles = false, untyped = false;

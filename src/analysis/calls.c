@@ -148,7 +148,7 @@ AmptSlot walk_call(Flow *flow, Expr *call)
         value_use(flow, math_call(flow, call), 0);
         return 0;
     }
-    if (!call->function->method && (memory_call(flow, call, &slot) || boundary_call(flow, call))) return slot;
+    if (memory_call(flow, call, &slot) || boundary_call(flow, call)) return slot;
     if (!call->function->source) return library_call(flow, call);
     if (size_is_returned(call->function)) {
         size_walk(flow, call);

@@ -15,6 +15,9 @@ static bool has_own_token(const Expr *expr)
     case EXPR_COMPOUND:
     case EXPR_CHOICE:
     case EXPR_DECLARE: return false;
+    case EXPR_CALL:
+        return expr->first &&
+               (expr->callee ? !g_str_has_prefix(expr->name, "operator") : expr->named_type != NULL);
     default: return expr->first != 0;
     }
 }
@@ -22,9 +25,8 @@ static bool has_own_token(const Expr *expr)
 /* What begins with its operand has its own token at the end. */
 static TokenId own_token(const Expr *expr)
 {
-    const bool trailing =
-        expr->kind == EXPR_MEMBER || expr->kind == EXPR_INDEX || expr->kind == EXPR_FUNCTION ||
-        (expr->kind == EXPR_CALL && expr->callee && !g_str_has_prefix(expr->name, "operator"));
+    const bool trailing = expr->kind == EXPR_MEMBER || expr->kind == EXPR_INDEX ||
+                          expr->kind == EXPR_FUNCTION || (expr->kind == EXPR_CALL && expr->callee);
     return trailing ? expr->last : expr->first;
 }
 
@@ -37,7 +39,7 @@ static void add_marks(Expr *expr, void *text)
 {
     expr->marks = marks_of(expr->callee) + marks_of(expr->object) + marks_of(expr->launch);
     for (const Expr *child = expr->child; child; child = child->next) expr->marks += child->marks;
-    if (!has_own_token(expr) || (expr->kind == EXPR_CALL && !expr->callee && !expr->named_type)) return;
+    if (!has_own_token(expr)) return;
     expr->marks++;
     text_token(text, own_token(expr))->marks++;
 }

@@ -166,7 +166,8 @@ static Function *new_function(Import *import, CXCursor cursor)
     function->name = import_name(import, cursor);
     function->space = outermost_namespace(import, cursor);
     function->constructor = cursor.kind == CXCursor_Constructor;
-    function->method = is_class(parent) && !clang_CXXMethod_isStatic(cursor);
+    function->member = is_class(parent);
+    function->method = function->member && !clang_CXXMethod_isStatic(cursor);
     function->is_virtual = clang_CXXMethod_isVirtual(cursor);
     function->is_template = !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor));
     if (is_class(parent) && import_is_ours(import, parent)) function->record = import_record(import, parent);

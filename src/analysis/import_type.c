@@ -73,6 +73,27 @@ const Type *import_type(Import *import, CXType written)
     return type;
 }
 
+/* libclang does not give a method's template arguments, so this finds the part of the signature that names
+ * the parameter. The result has that part's doubles, and counts as more than a plain type. */
+static const Type *type_from_signature(Import *import, CXCursor instance, const GArray *pattern,
+                                       const char *name)
+{
+    CXType named = clang_getCursorResultType(instance);
+    for (guint i = 0, index = 0; i < pattern->len; i++) {
+        const CXCursor child = g_array_index(pattern, CXCursor, i);
+        if (child.kind != CXCursor_ParmDecl) continue;
+        const Written written = import_written(import, child);
+        for (TokenId id = written.first; id <= written.name; id++)
+            if (text_is(import->text, id, name))
+                named = clang_getCursorType(clang_Cursor_getArgument(instance, index));
+        index++;
+    }
+    Type *type = syntax_alloc(import->syntax, sizeof *type);
+    *type = *import_type(import, named);
+    type->reference = true;
+    return type;
+}
+
 void import_type_parameters(Import *import, CXCursor instance, GSList **parameters)
 {
     CXCursor pattern = clang_getSpecializedCursorTemplate(instance);
@@ -89,10 +110,12 @@ void import_type_parameters(Import *import, CXCursor instance, GSList **paramete
             continue;
         position++;
         const bool pack = text_is(import->text, import_written(import, child).name - 1, "...");
-        const Type *type = import_type(
-            import, of_function
-                        ? clang_Cursor_getTemplateArgumentType(instance, position)
-                        : clang_Type_getTemplateArgumentAsType(clang_getCursorType(instance), position));
+        const Type *type =
+            of_function && instance.kind != CXCursor_FunctionDecl
+                ? type_from_signature(import, instance, children, import_name(import, child))
+                : import_type(import, of_function ? clang_Cursor_getTemplateArgumentType(instance, position)
+                                                  : clang_Type_getTemplateArgumentAsType(
+                                                        clang_getCursorType(instance), position));
         if (!type->doubles && !type->record && !pack) continue;
         TypeParameter *parameter = syntax_alloc(import->syntax, sizeof *parameter);
         *parameter = (TypeParameter){import_name(import, child), type, of_function ? position : -1, pack};

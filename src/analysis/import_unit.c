@@ -169,8 +169,16 @@ static void note_definitions(Syntax *syntax, const GPtrArray *flags)
 static bool read_view(Unit *unit, CXIndex index, GPtrArray *flags, GError **error)
 {
     Import *import = unit->import;
-    import->unit = clang_parseTranslationUnit(index, unit->line->source, (const char *const *)flags->pdata,
-                                              (int)flags->len, NULL, 0, CXTranslationUnit_KeepGoing);
+    /* Unlike the plain parser, the indexer can skip the bodies in system headers, which are most of the work.
+     */
+    CXIndexAction action = clang_IndexAction_create(index);
+    IndexerCallbacks none = {0};
+    clang_indexSourceFile(action, NULL, &none, sizeof none,
+                          CXIndexOpt_SkipParsedBodiesInSession |
+                              CXIndexOpt_IndexImplicitTemplateInstantiations,
+                          unit->line->source, (const char *const *)flags->pdata, (int)flags->len, NULL, 0,
+                          &import->unit, CXTranslationUnit_KeepGoing);
+    clang_IndexAction_dispose(action);
     if (!import->unit)
         return ampt_fail(
             error, AMPT_ERROR_ANALYSIS,

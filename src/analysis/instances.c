@@ -273,7 +273,7 @@ void walk_program(Flow *flow)
         for (guint i = 0; i < flow->syntax->functions->len; i++) {
             Function *function = flow->syntax->functions->pdata[i];
             if (function->lambda || g_hash_table_contains(flow->instances_of, function) ||
-                (round == 0 && (function->calls || function->addressed)))
+                (round == 0 && (function->calls || function->addressed || function->is_template)))
                 continue;
             instance_pin_signature(flow, new_instance(flow, function, NULL), function,
                                    "its function is called only from outside the project",

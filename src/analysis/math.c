@@ -33,7 +33,7 @@ static const char *float_name(Flow *flow, const char *name)
 bool math_knows(const Expr *call)
 {
     const Function *function = call->function;
-    if (!function || function->source || function->method || !call->child ||
+    if (!function || function->source || function->member || !call->child ||
         !word_among(function->space, "std thrust cuda __gnu_cxx") != !*function->space)
         return false;
     if (!word_among(call->name, rounding) && !word_among(call->name, exact) &&
@@ -59,21 +59,25 @@ static TokenId name_start(const Flow *flow, const Expr *call)
     return first;
 }
 
-static guint generic_call(Flow *flow, const Expr *call, const guint *operands, guint count)
+/* A template needs one type for all its arguments, and so does CUDA for most functions. Where casts cannot
+ * give them that, as in a macro, they are tied. A constant follows them unless it has to stay double. */
+static void hold_together(Flow *flow, const Expr *call, const guint *operands, guint count, AmptSlot slot)
 {
+    const bool is_generic = word_among(call->name, generic);
     bool can_cast = true;
-    for (guint i = 0; i < count; i++) can_cast &= value_node(flow, operands[i])->span.begin != 0;
-    if (!can_cast && count > 1) {
-        const AmptSlot slot = slot_new(flow);
-        for (guint i = 0; i < count; i++) {
-            value_hold(flow, operands[i], slot, call->first);
-            if (value_node(flow, operands[i])->kind == AMPT_NODE_INTEGER)
-                slot_pin(flow, slot, "it meets an integer in an overloaded call within a macro", call->first);
-        }
+    for (guint i = 0; i < count; i++) {
+        const AmptNode *node = value_node(flow, operands[i]);
+        const bool stays_double =
+            node->kind == AMPT_NODE_CONSTANT || (node->kind == AMPT_NODE_VALUE && !node->slot);
+        can_cast &= node->span.begin || (stays_double && !is_generic);
     }
-    const guint id = value_combine(flow, AMPT_NODE_OPERATION, call, operands, count);
-    value_node(flow, id)->uniform = true;
-    return id;
+    if (can_cast || count < 2 || word_among(call->name, "pow fma")) return;
+    if (!slot) slot = slot_new(flow);
+    for (guint i = 0; i < count; i++) {
+        value_hold(flow, operands[i], slot, call->first);
+        if (value_node(flow, operands[i])->kind == AMPT_NODE_INTEGER)
+            slot_pin(flow, slot, "it meets an integer in an overloaded call within a macro", call->first);
+    }
 }
 
 static bool has_variable(const Expr *call)
@@ -108,9 +112,10 @@ guint math_call(Flow *flow, Expr *call)
         else
             walk_for_effect(flow, argument);
     }
-    const guint id = is_generic ? generic_call(flow, call, operands, count)
-                                : value_combine(flow, follows ? AMPT_NODE_OPERATION : AMPT_NODE_CALL, call,
-                                                operands, count);
+    hold_together(flow, call, operands, count, slot);
+    const guint id =
+        value_combine(flow, follows ? AMPT_NODE_OPERATION : AMPT_NODE_CALL, call, operands, count);
+    value_node(flow, id)->uniform = is_generic;
     if (slot)
         words_add(flow,
                   (AmptWord){.span = flow_span(flow, first, last),

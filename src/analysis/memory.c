@@ -42,7 +42,8 @@ static const MemoryFunction functions[] = {
 
 static const MemoryFunction *find(const Expr *call)
 {
-    if (call->kind != EXPR_CALL || !call->function || call->function->method || !call->child) return NULL;
+    if (call->kind != EXPR_CALL || !call->function || call->function->member || !call->child) return NULL;
+    if (*call->function->space && !g_str_equal(call->function->space, "std")) return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (word_among(call->name, functions[i].names))
             return expr_child(call, MAX(functions[i].count, functions[i].source)) ? &functions[i] : NULL;

@@ -152,6 +152,7 @@ struct Function {
     Declaration *lambda;
     guint calls, size;
     bool kernel, device;
+    bool member; /* of a class; a method is one that is not static */
     bool method, constructor, is_virtual, variadic, is_template, declared_outside;
     bool addressed;
     bool overloaded;

@@ -67,7 +67,7 @@ static int combine(int a, int b)
 /* Returns the type of the operands taken together. */
 static int settle_operands(const Pass *pass, const AmptNode *node, int level)
 {
-    const bool renamed = node->kind == AMPT_NODE_CALL ? !node->uniform : node->lowered != NULL;
+    const bool renamed = node->kind == AMPT_NODE_CALL || node->lowered;
     int type = AMPT_FLOAT;
     guint widened = 0;
     for (guint id = node->child; id; id = pass->nodes[id].next) {
