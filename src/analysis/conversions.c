@@ -5,7 +5,7 @@
 
 static const char punned[] = "its bytes are also used as another type";
 
-static bool is_null(const Flow *flow, Expr *expr)
+bool expr_is_null(const Flow *flow, Expr *expr)
 {
     const Expr *bare = expr_bare(expr);
     return (bare->kind == EXPR_NUMBER && bare->number == 0) ||
@@ -57,7 +57,7 @@ static AmptSlot convert(Flow *flow, Expr *expr)
         walk_list(flow, operand, to, slot);
         return slot;
     }
-    if (to->pointers && is_null(flow, operand)) return type_carries(to) ? slot_new(flow) : 0;
+    if (to->pointers && expr_is_null(flow, operand)) return type_carries(to) ? slot_new(flow) : 0;
     if (to->pointers && to->leaf != LEAF_VOID && from->leaf == LEAF_VOID &&
         memory_allocation(flow, expr_plain(operand), to, &slot))
         return slot;

@@ -164,6 +164,7 @@ void walk_into(Flow *flow, Expr *expr, const Type *type, AmptSlot slot, bool exa
 AmptSlot walk_field(Flow *flow, const Decl *field, AmptSlot object);
 
 /* conversions.c */
+bool expr_is_null(const Flow *flow, Expr *expr);
 AmptSlot walk_conversion(Flow *flow, Expr *expr);
 void walk_list(Flow *flow, Expr *list, const Type *type, AmptSlot slot);
 

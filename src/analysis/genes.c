@@ -70,7 +70,7 @@ static const char *unique_name(const Flow *flow, GHashTable *counts, const char 
 void flow_add_remark(const Flow *flow, GArray *remarks, const char *name, TokenId token, const char *reason)
 {
     const AmptRemark remark = {keep(flow, name), keep(flow, text_file_of(flow->text, token)->path),
-                               text_token(flow->text, token)->line, keep(flow, reason)};
+                               text_token(flow->text, token)->line, keep(flow, reason), false};
     g_array_append_val(remarks, remark);
 }
 
@@ -84,6 +84,8 @@ static void add_gene_or_pin(Flow *flow, AmptSlot slot, GHashTable *names)
                           text_token(flow->text, root->pinned_at)->line);
         flow_add_remark(flow, flow->program->pinned, name, root->token,
                         syntax_string(flow->syntax, "%s%s", root->pin, root->pinned_at ? place : ""));
+        g_array_index(flow->program->pinned, AmptRemark, flow->program->pinned->len - 1).storage =
+            root->flags & SLOT_STORAGE;
         return;
     }
     const AmptGene gene = {.name = name,

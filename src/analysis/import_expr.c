@@ -20,6 +20,8 @@ static Expr *new_expr(Import *import, ExprKind kind, CXCursor cursor)
     return expr;
 }
 
+static void import_operands(Import *import, CXCursor cursor, Expr *expr);
+
 static Expr **append(Expr **tail, Expr *expr)
 {
     *tail = expr;
@@ -94,6 +96,10 @@ static Expr *import_declarations(Import *import, CXCursor statement)
                         all->first, spelt_start(import->text, all->spelt, import_claim(import, child)), name};
         } else if (child.kind == CXCursor_TypedefDecl || child.kind == CXCursor_TypeAliasDecl) {
             import_alias(import, child);
+        } else if (child.kind == CXCursor_UnexposedDecl) { /* a structured binding */
+            Expr *binding = new_expr(import, EXPR_OTHER, child);
+            import_operands(import, child, binding);
+            tail = append(tail, binding);
         } else if (child.kind == CXCursor_FunctionDecl) {
             import_declaration(import, child, all->first);
         } else if (child.kind == CXCursor_StructDecl || child.kind == CXCursor_UnionDecl) {

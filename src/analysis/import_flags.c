@@ -1,6 +1,7 @@
 /* Translates a compile line of gcc, clang or nvcc into what libclang needs to see the same code. */
 #include "analysis/import.h"
 
+#include <glob.h>
 #include <stdlib.h>
 
 /* The newest that every supported libclang knows. It decides only the value of __CUDA_ARCH__. */
@@ -126,6 +127,17 @@ static void add_toolkit(Flags *flags, const char *nvcc, bool cuda)
     g_ptr_array_add(flags->arguments, g_strconcat("-isystem", toolkit, "/include/cccl", NULL));
 }
 
+/* Some headers, such as omp.h, come with gcc and not with the system or with libclang. */
+static void add_compiler_headers(Flags *flags, const char *compiler)
+{
+    g_autofree char *beside = g_canonicalize_filename("../../lib/gcc/*/*/include", compiler);
+    glob_t found = {0};
+    if (glob(beside, 0, NULL, &found) == 0 || glob("/usr/lib/gcc/*/*/include", 0, NULL, &found) == 0)
+        g_ptr_array_add(flags->arguments,
+                        g_strconcat("-idirafter", found.gl_pathv[found.gl_pathc - 1], NULL));
+    globfree(&found);
+}
+
 GPtrArray *import_flags(const AmptCompileLine *line, bool *cuda)
 {
     g_autofree char *compiler = g_path_get_basename(line->argv[0]);
@@ -148,6 +160,7 @@ GPtrArray *import_flags(const AmptCompileLine *line, bool *cuda)
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++) add(&flags, fixed[i]);
     if (flags.standard && (strstr(flags.standard, "++") != NULL) != g_str_equal(language, "c"))
         g_ptr_array_add(flags.arguments, g_strconcat("-std=", flags.standard, NULL));
+    add_compiler_headers(&flags, line->argv[0]);
     if (flags.nvcc) add_toolkit(&flags, line->argv[0], *cuda);
     if (*cuda) {
         g_ptr_array_add(flags.arguments,

@@ -89,11 +89,11 @@ static Declaration *describe_declaration(Import *import, CXCursor cursor)
     return declaration;
 }
 
-static bool holds_rejected_token(const Text *text, const Declaration *declaration)
+static const char *first_error(const Text *text, const Declaration *declaration)
 {
     for (TokenId id = declaration->first; id <= declaration->last; id++)
-        if (text_token(text, id)->rejected) return true;
-    return false;
+        if (text_token(text, id)->rejected) return text_token(text, id)->rejected;
+    return NULL;
 }
 
 void import_declaration(Import *import, CXCursor cursor, TokenId top)
@@ -110,7 +110,7 @@ void import_declaration(Import *import, CXCursor cursor, TokenId top)
         if (declaration->definition) source->definition = declaration;
     }
     import_claim(import, cursor);
-    source->rejected |= holds_rejected_token(import->text, declaration);
+    if (!source->rejected) source->rejected = first_error(import->text, declaration);
     source->uncopied |= import_spelt_token(import, clang_getCursorLocation(cursor)) != name;
 }
 

@@ -49,12 +49,18 @@ static void mark_rejected(Import *import)
     for (guint i = 0; i < clang_getNumDiagnosticsInSet(all); i++) {
         CXDiagnostic diagnostic = clang_getDiagnosticInSet(all, i);
         const TokenId token = import_token(import, clang_getDiagnosticLocation(diagnostic));
-        if (token && clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
-            text_token(import->text, token)->rejected = true;
-            g_debug("%s", import_string(import, clang_formatDiagnostic(diagnostic,
-                                                                       CXDiagnostic_DisplaySourceLocation)));
-        }
+        if (token && clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error)
+            text_token(import->text, token)->rejected =
+                import_string(import, clang_getDiagnosticSpelling(diagnostic));
     }
+}
+
+static bool gave_up(CXTranslationUnit unit)
+{
+    CXDiagnosticSet all = clang_getDiagnosticSetFromTU(unit);
+    for (guint i = 0; i < clang_getNumDiagnosticsInSet(all); i++)
+        if (clang_getDiagnosticSeverity(clang_getDiagnosticInSet(all, i)) == CXDiagnostic_Fatal) return true;
+    return false;
 }
 
 typedef struct {
@@ -177,8 +183,15 @@ static bool read_view(Unit *unit, CXIndex index, GPtrArray *flags, GError **erro
                           CXIndexOpt_SkipParsedBodiesInSession |
                               CXIndexOpt_IndexImplicitTemplateInstantiations,
                           unit->line->source, (const char *const *)flags->pdata, (int)flags->len, NULL, 0,
-                          &import->unit, CXTranslationUnit_KeepGoing);
+                          &import->unit, CXTranslationUnit_None);
     clang_IndexAction_dispose(action);
+    /* But only the plain parser goes on after a header that it cannot find. */
+    if (import->unit && gave_up(import->unit)) {
+        clang_disposeTranslationUnit(import->unit);
+        import->unit =
+            clang_parseTranslationUnit(index, unit->line->source, (const char *const *)flags->pdata,
+                                       (int)flags->len, NULL, 0, CXTranslationUnit_KeepGoing);
+    }
     if (!import->unit)
         return ampt_fail(
             error, AMPT_ERROR_ANALYSIS,

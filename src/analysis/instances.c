@@ -99,7 +99,8 @@ static const char *why_fixed(const Flow *flow, const Function *function)
 {
     const Source *source = function->source;
     if (!source->declarations) return "its function is declared where it cannot be edited";
-    if (source->rejected) return "clang rejects its function";
+    if (source->rejected)
+        return syntax_string(flow->syntax, "clang rejects its function: %s", source->rejected);
     if (function->declared_outside) return "its function is declared outside the project";
     if (!function->bodies && !function->listed) return "its function is defined outside the project";
     if (function->is_virtual) return "its function is virtual";

@@ -87,12 +87,14 @@ static bool takes_references(const Record *functor)
     return false;
 }
 
-/* Thrust converts between element types when it copies, so only its destination has the call's slot. */
+/* A copy of a range converts its elements, and so does one between Thrust's vectors. */
 static bool is_converted(const Expr *call, guint index)
 {
-    if (!g_str_equal(call->function->space, "thrust")) return false;
+    const Expr *second = call->child->next;
     if (word_among(call->name, "copy copy_n"))
         return index < 2 && expr_child(call, 2) && !expr_child(call, 3);
+    if (g_str_equal(call->name, "assign")) return second && type_is_shared(call->child->type);
+    if (!g_str_equal(call->function->space, "thrust")) return false;
     const Type *object = call->object ? expr_plain(call->object)->type : call->type,
                *given = expr_plain(expr_child(call, index))->type;
     return (call->function->constructor || g_str_equal(call->name, "operator=")) &&

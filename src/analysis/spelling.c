@@ -43,6 +43,11 @@ static void add_word(const Reader *reader, TokenId id, const char *high, AmptSlo
 static bool read_type_parameter(const Reader *reader, TokenId id)
 {
     const Instance *instance = reader->flow->instance;
+    /* Within a class template, its bare name stands for the object's own type. */
+    if (instance->self && text_is(reader->text, id, instance->function->record->name)) {
+        reader->spelling->follows = instance->self;
+        return true;
+    }
     guint index = 0;
     for (GSList *at = instance->function ? instance->function->type_parameters : NULL; at;
          at = at->next, index++) {

@@ -130,9 +130,9 @@ struct Source {
     GSList *locals;       /* of Decl, parameters included */
     const Declaration *definition;
     bool is_template, is_method;
-    bool rejected;
-    bool left;     /* the project file says to leave it */
-    bool uncopied; /* something speaks against copying its text */
+    const char *rejected; /* why clang does */
+    bool left;            /* the project file says to leave it */
+    bool uncopied;        /* something speaks against copying its text */
     TokenId unseen;
     Sharing sharing;
     guint id; /* among the description's copied functions */

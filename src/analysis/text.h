@@ -10,14 +10,15 @@ typedef guint TokenId;
 
 typedef struct {
     const char *text;
-    guint begin, end; /* in Text.bytes */
+    const char *rejected; /* the error that clang reported here */
+    guint begin, end;     /* in Text.bytes */
     guint line, file;
     TokenId macro; /* the name in the #define that this token is part of */
     guint marks;   /* how many nodes of the body being imported come from here */
     bool identifier;
     bool directive;
-    bool seen;     /* a syntax node accounts for it */
-    bool rejected; /* clang reported an error here */
+    bool seen; /* a syntax node accounts for it */
+
     bool in_alias; /* part of a typedef or a using declaration */
 } Token;
 

@@ -11,6 +11,8 @@ typedef struct {
     GHashTable *decls, *sources; /* by name */
     GHashTable *records;
     Source *within;
+    bool
+        counts_bytes; /* clang rejects it and it has a sizeof, so it may depend on the layout of any struct */
     TokenId place;
 } Search;
 
@@ -27,6 +29,7 @@ static bool mark_locals(const Search *search, const char *name)
         Decl *local = at->data;
         if (local->kind == DECL_RESULT || !g_str_equal(local->name, name)) continue;
         if (!local->unseen) local->unseen = search->place;
+        if (search->counts_bytes && local->type->record) mark_record(search, local->type->record);
         found = true;
     }
     return found;
@@ -44,12 +47,16 @@ static void mark_name(const Search *search, TokenId id, guint depth)
     const Text *text = search->text;
     const char *name = text_token(text, id)->text;
     const bool member = text_among(text, id - 1, ". ->");
+    const TokenId before = id > 3 ? id - 2 - text_is(text, id - 1, "struct") : 0;
+    const bool measured = search->counts_bytes ||
+                          (text_among(text, before, "sizeof offsetof") && !text_token(text, before)->seen);
     const bool in_method = search->within && search->within->is_method;
     if (member ? text_among(text, id - 2, "threadIdx blockIdx blockDim gridDim") : mark_locals(search, name))
         return;
 
     for (GSList *at = g_hash_table_lookup(search->decls, name); at; at = at->next) {
         Decl *decl = at->data;
+        if (search->counts_bytes && decl->type->record) mark_record(search, decl->type->record);
         if (!decl->unseen &&
             (decl->kind == DECL_FIELD ? member || (in_method && may_be_own(search, decl)) : !member))
             decl->unseen = search->place;
@@ -60,10 +67,8 @@ static void mark_name(const Search *search, TokenId id, guint depth)
             source->is_method ? (member || in_method) && text_is(text, id + 1, "(") : !member;
         if (!source->unseen && callable) source->unseen = search->place;
     }
-    const TokenId before = id - 2 - text_is(text, id - 1, "struct");
-    if (id > 3 && text_among(text, before, "sizeof offsetof") && !text_token(text, before)->seen)
-        for (GSList *at = g_hash_table_lookup(search->records, name); at; at = at->next)
-            mark_record(search, at->data);
+    for (GSList *at = measured ? g_hash_table_lookup(search->records, name) : NULL; at; at = at->next)
+        mark_record(search, at->data);
 
     for (GSList *at = depth < DEEPEST_MACRO ? text_macros_named(text, id) : NULL; at; at = at->next) {
         TokenId first = 0, end = 0;
@@ -80,6 +85,13 @@ static void forget_operand(const Text *text, TokenId open)
 {
     for (TokenId id = open, close = text_closer(text, open); id < close; id++)
         text_token(text, id)->seen = false;
+}
+
+static bool has_sizeof(const Text *text, const Declaration *definition)
+{
+    for (TokenId id = definition->first; id < definition->last; id++)
+        if (text_is(text, id, "sizeof")) return true;
+    return false;
 }
 
 void syntax_mark_unseen(Syntax *syntax)
@@ -103,7 +115,11 @@ void syntax_mark_unseen(Syntax *syntax)
     Search search = {.syntax = syntax, .text = text, .decls = decls, .sources = sources, .records = records};
     for (TokenId id = 1; id < text->tokens->len; id++) {
         if (search.within && id > search.within->definition->last) search.within = NULL;
-        if (!search.within) search.within = g_hash_table_lookup(starts, GUINT_TO_POINTER(id));
+        if (!search.within) {
+            search.within = g_hash_table_lookup(starts, GUINT_TO_POINTER(id));
+            search.counts_bytes =
+                search.within && search.within->rejected && has_sizeof(text, search.within->definition);
+        }
         const Token *token = text_token(text, id);
         if (!token->identifier || token->directive) continue;
         if (text_among(text, id, "decltype typeof __typeof__ __typeof _Generic"))

@@ -43,11 +43,9 @@ void walk_into(Flow *flow, Expr *expr, const Type *type, AmptSlot slot, bool exa
         else
             walk_for_effect(flow, expr);
     } else if (type_is_shared(type)) {
-        const bool is_null = expr_bare(expr)->kind == EXPR_NUMBER ||
-                             !strcmp(text_token(flow->text, expr->first)->text, "nullptr") ||
-                             text_is(flow->text, expr->first, "NULL");
+
         const AmptSlot given = walk(flow, expr);
-        if (type_carries(expr->type) || !is_null) slot_tie(flow, slot, given, expr->first);
+        if (type_carries(expr->type) || !expr_is_null(flow, expr)) slot_tie(flow, slot, given, expr->first);
     } else if (!is_scalar(expr)) {
         walk_for_effect(flow, expr);
     } else {
@@ -192,22 +190,17 @@ static AmptSlot walk_unknown(Flow *flow, const Expr *expr)
 {
     static const char reason[] = "it is used in a construct that cannot be followed";
     for (Expr *child = expr->child; child; child = child->next) {
-        const Expr *last = child->kind == EXPR_STATEMENT ? child->child : NULL;
-        while (last && last->next) last = last->next;
-        /* A statement expression has the value of its last statement; asm may write to its operands. */
-        if (last && type_is_shared(last->type))
-            slot_pin(flow, slot_of(flow, expr_plain((Expr *)last)->decl), reason, last->first);
-        if (is_scalar(child) && child->kind != EXPR_IMPLICIT)
+        record_pin(flow, child->type->record, reason, child->first);
+        if (child->kind == EXPR_STATEMENT) { /* a statement expression has the value of its last statement */
+            for (Expr *statement = child->child; statement; statement = statement->next)
+                statement->next ? walk_for_effect(flow, statement) : walk_escaping(flow, statement, reason);
+        } else if (is_scalar(child) && child->kind != EXPR_IMPLICIT) { /* asm may write to it */
             slot_pin(flow, walk(flow, child), reason, child->first);
-        else
+        } else {
             walk_escaping(flow, child, reason);
+        }
     }
-    /* What is left is the value 0, of whatever type is needed. */
-    return type_carries(expr->type) && !expr->child &&
-                   !text_among(flow->text, expr->first, "va_arg __builtin_va_arg") &&
-                   expr->kind == EXPR_OTHER && expr->first == expr->last
-               ? slot_new(flow)
-               : 0;
+    return 0;
 }
 
 /* A value that is bound to a reference is first stored in a temporary. */

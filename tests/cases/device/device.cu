@@ -4,7 +4,13 @@
 #include <thrust/device_vector.h>
 #include <thrust/host_vector.h>
 
-#define CHECK(call) do { if ((call) != cudaSuccess) { printf("failed: %s\n", #call); exit(1); } } while (0)
+#define CHECK(call)                                                                                          \
+    do {                                                                                                     \
+        if ((call) != cudaSuccess) {                                                                         \
+            printf("failed: %s\n", #call);                                                                   \
+            exit(1);                                                                                         \
+        }                                                                                                    \
+    } while (0)
 #define MIX(a, b) (fmax(a, b) + pow(a, b) + atan2(a, b) + fma(a, b, a))
 
 constexpr int COUNT = 256;
@@ -90,10 +96,21 @@ static void symbols_and_streams(double seed)
 }
 
 template <class T> struct DeviceArray : thrust::device_vector<T> {
-    explicit DeviceArray(int count) : thrust::device_vector<T>(count) {}
-    template <class Other> void load(const Other &other) { this->assign(other.begin(), other.end()); }
-    T *raw() { return thrust::raw_pointer_cast(this->data()); }
-    size_t bytes() const { return this->size() * sizeof(T); }
+    explicit DeviceArray(int count) : thrust::device_vector<T>(count)
+    {
+    }
+    template <class Other> void load(const Other &other)
+    {
+        this->assign(other.begin(), other.end());
+    }
+    T *raw()
+    {
+        return thrust::raw_pointer_cast(this->data());
+    }
+    size_t bytes() const
+    {
+        return this->size() * sizeof(T);
+    }
 };
 
 template <class F> __global__ void for_all(F body)

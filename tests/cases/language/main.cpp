@@ -17,16 +17,30 @@
 #define HALVE(v) (0.5 * (v))
 #define LARGER(a, b) std::max(a, b)
 #define DECAY(v) exp(-(v) / 3.0)
-#define SWAP(type, a, b) { type kept = a; a = b; b = kept; }
+#define SWAP(type, a, b)                                                                                     \
+    {                                                                                                        \
+        type kept = a;                                                                                       \
+        a = b;                                                                                               \
+        b = kept;                                                                                            \
+    }
 
 static void show(const char *name, double value)
 {
     std::printf("%s = %.17g\n", name, value);
 }
 
-static int chosen(float) { return 1; }
-static int chosen(double) { return 2; }
-static int chosen(double, int count) { return 3 + count; }
+static int chosen(float)
+{
+    return 1;
+}
+static int chosen(double)
+{
+    return 2;
+}
+static int chosen(double, int count)
+{
+    return 3 + count;
+}
 
 static void overloads(double seed)
 {
@@ -56,11 +70,18 @@ static void macros(double seed)
 {
     double a = seed, b = 3 * seed, c = 0.5;
     SWAP(double, a, b)
-    show("macros", (GAMMA - 1.0) * SQUARE(a + 1.0) + HALVE(b) + HALVE(c) + LARGER(a, c) + DECAY(b) + HALVE(3));
+    show("macros",
+         (GAMMA - 1.0) * SQUARE(a + 1.0) + HALVE(b) + HALVE(c) + LARGER(a, c) + DECAY(b) + HALVE(3));
 }
 
-static double twice(double value) { return 2 * value; }
-static double third_of(double value) { return value / 3; }
+static double twice(double value)
+{
+    return 2 * value;
+}
+static double third_of(double value)
+{
+    return value / 3;
+}
 
 template <class F> static double integrate(F f, double end)
 {
@@ -80,7 +101,8 @@ static void functions(double seed)
     const auto grow = [gain](double &value) -> double { return value += gain; };
     const std::function<double(double)> stored = [](double value) { return value + 1.0; };
     double state = 1;
-    show("functions", table[0](seed) + table[1](seed) + integrate(pick, 4 * seed) + grow(state) + stored(seed));
+    show("functions",
+         table[0](seed) + table[1](seed) + integrate(pick, 4 * seed) + grow(state) + stored(seed));
 }
 
 template <class T> static T dot(const T *a, const T *b, int count);
@@ -101,12 +123,16 @@ template <class T> static T dot(const T *a, const T *b, int count)
     return sum;
 }
 
-template <class... Values> static double total(Values... values) { return (values + ...); }
+template <class... Values> static double total(Values... values)
+{
+    return (values + ...);
+}
 
 static void templates(double seed)
 {
     const double half = seed / 2;
-    show("templates", norm<double, 4>(seed) + norm<double, 6>(half) + norm<float, 4>(2) + norm<int, 3>(2) + total(seed, half, 1));
+    show("templates", norm<double, 4>(seed) + norm<double, 6>(half) + norm<float, 4>(2) + norm<int, 3>(2) +
+                          total(seed, half, 1));
     Buffer<double> kept(5), other(5);
     Buffer<int> counts(5);
     std::memset(kept.raw(), 0, kept.bytes());
@@ -138,7 +164,8 @@ static void containers(double seed)
     std::copy(row.begin(), row.end(), owned.get());
     std::sort(plain, plain + 3, [](double a, double b) { return a > b; });
     std::swap(grid[0], grid[1]);
-    show("containers", std::accumulate(grid[0].begin(), grid[0].end(), 0.0) + owned[1] + plain[0] + std::min({seed, row[1]}));
+    show("containers", std::accumulate(grid[0].begin(), grid[0].end(), 0.0) + owned[1] + plain[0] +
+                           std::min({seed, row[1]}));
     delete[] plain;
 }
 

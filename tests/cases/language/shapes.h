@@ -3,7 +3,8 @@
 #include <vector>
 
 #define FLOAT_TYPE double
-namespace units {
+namespace units
+{
 typedef double Length;
 }
 using Series = std::vector<double>;
@@ -20,31 +21,53 @@ struct Point {
 };
 Point operator*(double factor, const Point &point);
 
-class Shape {
+class Shape
+{
   public:
     virtual ~Shape() = default;
     virtual double area() const = 0;
 };
 
-class Disc : public Shape {
+class Disc : public Shape
+{
   public:
-    explicit Disc(double radius) : radius_{radius}, weight_(0.5 * radius) {}
+    explicit Disc(double radius) : radius_{radius}, weight_(0.5 * radius)
+    {
+    }
     double area() const override;
-    double &weight() { return weight_; }
+    double &weight()
+    {
+        return weight_;
+    }
 
   private:
     double radius_, weight_, rim_ = 0.125;
 };
 
-template <class T> class Buffer {
+template <class T> class Buffer
+{
   public:
     typedef T value_type;
-    explicit Buffer(std::size_t count) : values_(new T[count]()), count_(count) {}
+    explicit Buffer(std::size_t count) : values_(new T[count]()), count_(count)
+    {
+    }
     Buffer(const Buffer &) = delete;
-    ~Buffer() { delete[] values_; }
-    value_type &operator[](std::size_t i) { return values_[i]; }
-    T *raw() { return bytes() > 0 ? values_ : nullptr; }
-    std::size_t bytes() const { return count_ * sizeof(T); }
+    ~Buffer()
+    {
+        delete[] values_;
+    }
+    value_type &operator[](std::size_t i)
+    {
+        return values_[i];
+    }
+    T *raw()
+    {
+        return bytes() > 0 ? values_ : nullptr;
+    }
+    std::size_t bytes() const
+    {
+        return count_ * sizeof(T);
+    }
     T mean() const;
     template <class Other> void fill_from(const Other &other)
     {

@@ -26,7 +26,8 @@ static void show(const char *name, double value)
 static void counts(double seed)
 {
     const size_t bytes = COUNT * sizeof(double), own_bytes = sizeof(double) * COUNT;
-    double *first = malloc(bytes), *second = malloc(bytes), *third = malloc(own_bytes), *fourth = malloc(BYTES);
+    double *first = malloc(bytes), *second = malloc(bytes), *third = malloc(own_bytes),
+           *fourth = malloc(BYTES);
     double *fifth = ALLOCATE(double, COUNT), local[COUNT];
     ramp(first, COUNT, seed);
     ramp(second, COUNT, 2 * seed);
@@ -38,14 +39,16 @@ static void counts(double seed)
     local[LENGTH(local) - 1] = seed;
     first = realloc(first, bytes + sizeof *first);
     first[COUNT] = seed;
-    show("counts", sum(first, COUNT + 1) + sum(third, COUNT) + sum(fourth, COUNT) + sum(fifth, COUNT) + sum(local, COUNT));
+    show("counts", sum(first, COUNT + 1) + sum(third, COUNT) + sum(fourth, COUNT) + sum(fifth, COUNT) +
+                       sum(local, COUNT));
     show("sizes", (double)(bytes + sizeof local + sizeof local / sizeof(double) + sizeof first[0]));
     free(first), free(second), free(third), free(fourth), free(fifth);
 }
 
 static void helpers(double seed)
 {
-    double *sensitive = checked_malloc(COUNT * sizeof(double)), *harmless = checked_malloc(COUNT * sizeof *harmless);
+    double *sensitive = checked_malloc(COUNT * sizeof(double)),
+           *harmless = checked_malloc(COUNT * sizeof *harmless);
     double saved[COUNT];
     int *indices = checked_malloc(COUNT * sizeof(int)), kept[2] = {1, 2};
     ramp(sensitive, COUNT, seed);
@@ -58,7 +61,8 @@ static void helpers(double seed)
 
 static void grids(int rows, double seed)
 {
-    double(*grid)[3] = calloc(rows, sizeof *grid), varying[rows], **pointers = malloc(rows * sizeof(double *));
+    double(*grid)[3] = calloc(rows, sizeof *grid), varying[rows],
+    **pointers = malloc(rows * sizeof(double *));
     for (int r = 0; r < rows; r++) {
         pointers[r] = grid[r];
         varying[r] = r + seed;
@@ -73,7 +77,8 @@ static void grids(int rows, double seed)
 static void structs(double seed)
 {
     const size_t bytes = 2 * sizeof(Body);
-    Body pair[2] = {{.mass = seed, .position = {1, 2, seed}}, {2 * seed, {3, 4, 5}, 7}}, *copy = malloc(bytes);
+    Body pair[2] = {{.mass = seed, .position = {1, 2, seed}}, {2 * seed, {3, 4, 5}, 7}},
+         *copy = malloc(bytes);
     memcpy(copy, pair, bytes);
     show("structs", copy[0].mass * copy[0].position[2] + copy[1].mass * copy[1].id);
     free(copy);

@@ -11,7 +11,8 @@ int main(int argc, char **argv)
     double cells[CELLS + 1], posted[2] = {0}, local = 0, global = 0, largest = 0;
     for (int i = 0; i < CELLS; i++) cells[i] = 1 + (atol(argv[1]) + i) % 16 / 32.0;
     MPI_Bcast(cells, CELLS, MPI_DOUBLE, 0, MPI_COMM_WORLD);
-    MPI_Sendrecv(cells + 1, 1, MPI_DOUBLE, 0, 0, &cells[CELLS], 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(cells + 1, 1, MPI_DOUBLE, 0, 0, &cells[CELLS], 1, MPI_DOUBLE, 0, 0, MPI_COMM_SELF,
+                 MPI_STATUS_IGNORE);
     MPI_Request request;
     MPI_Irecv(posted, 2, MPI_DOUBLE, 0, 1, MPI_COMM_SELF, &request);
     MPI_Send(cells, 2, MPI_DOUBLE, 0, 1, MPI_COMM_SELF);

@@ -7,16 +7,24 @@
 #include <time.h>
 
 enum { COUNT = 8 };
-typedef struct { double x, y; } Pair;
-typedef struct { double kept; } Dumped;
+typedef struct {
+    double x, y;
+} Pair;
+typedef struct {
+    double kept;
+} Dumped;
 
-static double punned[COUNT], patterned[COUNT], skipped[COUNT], rejected[COUNT], copied_type[COUNT], free_values[COUNT];
+static double punned[COUNT], patterned[COUNT], skipped[COUNT], rejected[COUNT], copied_type[COUNT],
+    free_values[COUNT];
 static double expected[COUNT];
 
 /* gcc has nested functions, and clang has not. */
 static double with_nested_function(void)
 {
-    double inner(int i) { return rejected[i]; }
+    double inner(int i)
+    {
+        return rejected[i];
+    }
     return inner(1);
 }
 
@@ -56,7 +64,8 @@ int main(int argc, char **argv)
     printf("bytes = %ld\n", ftell(file));
     fclose(file);
     printf("exponent = %d\n", (int)(bits >> 52));
-    printf("sum = %.17g\n", ((double *)pairs)[3] * pairs[0].y + patterned[0] + skipped[2] + same[3] + with_nested_function());
+    printf("sum = %.17g\n",
+           ((double *)pairs)[3] * pairs[0].y + patterned[0] + skipped[2] + same[3] + with_nested_function());
     printf("checked = %d\n", check_result() && started >= 0);
     return 0;
 }
