@@ -48,17 +48,17 @@ static void show(const AmptProgress *progress, gpointer context)
         progress->elapsed_seconds + (display->terminal ? terminal_interval_seconds : log_interval_seconds);
 }
 
-static bool run_job(AmptTuneOptions *options, GError **error)
+static bool run_job(AmptTuneOptions options, GError **error)
 {
     Display display = {.terminal = isatty(STDERR_FILENO)};
-    options->show = show;
-    options->context = &display;
+    options.show = show;
+    options.context = &display;
     if (!ampt_cli_start_helper(error)) return false;
     g_autoptr(AmptCluster) cluster = ampt_cluster_join();
     g_autoptr(AmptArchive) archive = NULL;
-    ampt_tune(cluster, options, &archive, error);
+    ampt_tune(cluster, &options, &archive, error);
     clear_line(&display);
-    if (archive) ampt_cli_report(ampt_archive_history(archive), options->folder, *error ? NULL : error);
+    if (archive) ampt_cli_report(ampt_archive_history(archive), options.folder, *error ? NULL : error);
     /* A launcher kills the other ranks once one fails, which could be before rank 0 has said why. */
     if (ampt_cluster_rank(cluster) > 0) g_clear_error(error);
     return !*error;
@@ -86,7 +86,7 @@ static bool tune(const AmptSubcommand *self, char **argv, GError **error)
         return ampt_fail(error, AMPT_ERROR_USAGE,
                          "--time-limit takes a duration such as 90s, 20m or 2h, not '%s'", time_limit);
     return ampt_cli_parse_count("--budget", budget, 1, &options.budget, error) &&
-           ampt_cli_parse_count("--seed", seed, 0, &options.seed, error) && run_job(&options, error);
+           ampt_cli_parse_count("--seed", seed, 0, &options.seed, error) && run_job(options, error);
 }
 
 const AmptSubcommand ampt_tune_command = {

@@ -130,7 +130,8 @@ static void judge_ending(AmptSample *sample, const Order *order, const Folder *f
                 "; `allow-fewer-launches: true` accepts that",
                 launches, reference->run->launches);
     if (order->mode != AMPT_RUN_UNTRACED && !(ampt_run_seconds(order->bench, sample->run) > 0))
-        condemn(sample, AMPT_NO_TRACE, "launched no kernel; `time: wall` times the whole program instead");
+        condemn(sample, AMPT_NO_TRACE, "launched no kernel%s; `time: wall` times the whole program instead",
+                *order->bench->placement->gpu.uuid ? "" : ", and no GPU is visible here");
 }
 
 static void judge_output(AmptSample *sample, const Order *order, const Folder *folder, guint position)

@@ -111,12 +111,13 @@ AmptOriginal *ampt_original_build(const AmptProject *project, const char *left_o
 
     /* Binaries are withheld so that none can stand in for a compile, but some may be a vendor's. */
     g_autoptr(GError) failure = NULL;
-    if (!build_copy(original, &failure) && product_count && ampt_error_status(failure) == AMPT_ERROR_BUILD) {
+    bool built = build_copy(original, &failure);
+    if (!built && product_count && ampt_error_status(failure) == AMPT_ERROR_BUILD) {
         original->needs_products = true;
         g_clear_error(&failure);
-        build_copy(original, &failure);
+        built = build_copy(original, &failure);
     }
-    if (failure) {
+    if (!built) {
         g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", project->path);
         return NULL;
     }

@@ -5,8 +5,9 @@
 #include <math.h>
 
 enum { SEEDED_FUNCTIONS = 5, LITTER_SIZE = 24, MOST_MOVES = 12 };
-/* How often each operator is used; unguided mutation gets the rest, in case the evidence misleads. */
-static const double extension_rate = 0.45, repair_rate = 0.25, crossover_rate = 0.15;
+/* How often each operator is used; crossover gets the rest. Blind mutation is there in case the evidence
+ * misleads. */
+static const double blind_rate = 0.15, repair_rate = 0.25, extension_rate = 0.45;
 static const double tie_saving = 0.01; /* a child this close to the best may still turn out faster */
 
 #define KIND(kind) (1u << (kind))
@@ -178,24 +179,32 @@ static void cross(AmptBreeder *breeder, const AmptIndividual *parent, const Ampt
     }
 }
 
+GBytes *ampt_breed_blindly(AmptBreeder *breeder, guint moves)
+{
+    const guint count = breeder->space->gene_count;
+    guint8 *levels = g_memdup2(g_bytes_get_data(select_from(breeder, breeder->passing)->vector, NULL), count);
+    while (moves--)
+        mutate(breeder, levels, chance(breeder, 0.5) ? LOWER : RAISE,
+               ampt_evidence_shares(breeder->evidence));
+    return g_bytes_new_take(levels, count);
+}
+
 GBytes *ampt_breed_child(AmptBreeder *breeder)
 {
     const guint count = breeder->space->gene_count;
     double draw = ampt_random_real(&breeder->random);
+    if ((draw -= blind_rate) < 0) return ampt_breed_blindly(breeder, 1);
     const bool repair = (draw -= repair_rate) < 0 && breeder->failing->len;
     const AmptIndividual *parent = select_from(breeder, repair ? breeder->failing : breeder->passing);
     guint8 *levels = g_memdup2(g_bytes_get_data(parent->vector, NULL), count);
     if (repair) {
         mutate_guided(breeder, parent, levels, RAISE);
-    } else if ((draw -= extension_rate) < 0) {
+    } else if (draw < extension_rate) {
         mutate_guided(breeder, parent, levels, LOWER);
-    } else if (draw < crossover_rate) {
+    } else {
         const bool failing_mate = breeder->failing->len && chance(breeder, 0.5);
         cross(breeder, parent, select_from(breeder, failing_mate ? breeder->failing : breeder->passing),
               levels);
-    } else {
-        mutate(breeder, levels, chance(breeder, 0.5) ? LOWER : RAISE,
-               ampt_evidence_shares(breeder->evidence));
     }
     return g_bytes_new_take(levels, count);
 }

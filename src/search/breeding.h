@@ -19,3 +19,5 @@ GPtrArray *ampt_breed_seeds(const AmptBreeder *breeder);
 
 /* Selects parents, and makes a child by crossover or mutation. It may equal an earlier one. */
 GBytes *ampt_breed_child(AmptBreeder *breeder);
+/* A child of that many mutations that heed no evidence. */
+GBytes *ampt_breed_blindly(AmptBreeder *breeder, guint moves);

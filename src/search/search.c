@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { POPULATION = 6, BREEDING_TRIES = 60, MIGRATION_INTERVAL = 4, LEAST_PATIENCE = 6 };
+enum { POPULATION = 6, GUIDED_TRIES = 20, MOST_TRIES = 300, MIGRATION_INTERVAL = 4, LEAST_PATIENCE = 6 };
 static const double cost_of_recalled = 0.2; /* of a run, in patience */
 static const double excess_penalty = 0.03;  /* in relative time, for each factor e beyond the tolerance */
 
@@ -131,10 +131,13 @@ GBytes *ampt_search_propose(AmptSearch *search)
     if (!ampt_search_remaining(search)) return NULL;
     const AmptIndividual *best = search->breeder.passing->pdata[0];
     ampt_evidence_update(search->breeder.evidence, g_bytes_get_data(best->vector, NULL));
-    for (int tries = 0; tries < BREEDING_TRIES; tries++) {
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
         const bool seeded = !g_queue_is_empty(&search->seeds);
-        g_autoptr(GBytes) vector =
-            seeded ? g_queue_pop_head(&search->seeds) : ampt_breed_child(&search->breeder);
+        /* In a small space, or around a settled best, the evidence keeps pointing at what was tried. */
+        g_autoptr(GBytes) vector = seeded ? g_queue_pop_head(&search->seeds)
+                                   : tries < GUIDED_TRIES
+                                       ? ampt_breed_child(&search->breeder)
+                                       : ampt_breed_blindly(&search->breeder, tries / GUIDED_TRIES);
         if (!g_hash_table_add(search->seen, g_bytes_ref(vector))) continue;
         search->pending++;
         /* Seeds are meant to inform, so it is no sign of a stall that they do not win. */

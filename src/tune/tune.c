@@ -56,9 +56,9 @@ static bool take_up_archive(AmptJob *job, GError **error)
     guint genes;
     ampt_program_genes(job->program, &genes);
     const guint ranks = ampt_cluster_size(job->cluster);
-    ampt_job_announce(job, "%s: %u genes, %s time, %u rank%s, %s", stored ? "resuming" : "tuning", genes,
-                      ampt_program_times_kernels(job->program) ? "kernel" : "wall", ranks,
-                      ranks == 1 ? "" : "s", job->setup->device);
+    ampt_job_announce(job, "%s: %u gene%s, %s time, %u rank%s, %s", stored ? "resuming" : "tuning", genes,
+                      genes == 1 ? "" : "s", ampt_program_times_kernels(job->program) ? "kernel" : "wall",
+                      ranks, ranks == 1 ? "" : "s", job->setup->device);
     return true;
 }
 

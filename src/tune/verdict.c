@@ -158,7 +158,13 @@ static bool time_finalist(Finalist *finalist, GError **error)
         return false;
     /* Faster kernels are no gain if the program as a whole is clearly slower. */
     const bool gains = by_kernels ? worth_timing && program.speedup.high >= 1 : program.speedup.low > least;
-    if (finalist->finding == HOLDS && !gains) finalist->finding = TOO_SLOW;
+    if (finalist->finding == HOLDS && !gains) {
+        finalist->finding = TOO_SLOW;
+        const AmptInterval found = worth_timing ? program.speedup : kernels.speedup;
+        ampt_job_announce(job, "a finalist gives way: its speed-up for %s is %.2fx (%.2f to %.2f)",
+                          worth_timing ? "the whole program" : "kernels", found.median, found.low,
+                          found.high);
+    }
 
     AmptVerdict *verdict = finalist->verdict;
     verdict->kernel_speedup = kernels.speedup.median;
@@ -200,6 +206,8 @@ static GArray *draw_holdout(AmptJob *job, GError **error)
 static void show_holdout(guint done, guint total, gpointer context)
 {
     const Finalist *finalist = context;
+    /* The first runs end together, so they say little about the pace. */
+    if (done <= ampt_trial_width(&finalist->job->bench)) return;
     g_autofree char *activity = g_strdup_printf("testing held-out input %u of %u", done, total);
     ampt_job_show(finalist->job, activity,
                   (ampt_now_seconds() - finalist->holdout_start_seconds) / done * (total - done));

@@ -29,7 +29,7 @@ static Landscape make_landscape(const Case *test, guint64 seed)
 {
     AmptRandom random = {.seed = seed};
     Landscape landscape = {g_array_new(FALSE, FALSE, sizeof(AmptGene)),
-                           g_array_new(FALSE, FALSE, sizeof(AmptEdge)), g_new(double, test->gene_count),
+                           g_array_new(FALSE, FALSE, sizeof(AmptEdge)), g_new0(double, test->gene_count),
                            g_new0(double, test->gene_count), 0};
     double heat = 1;
     for (guint i = 0; i < test->gene_count; i++) {
@@ -100,7 +100,7 @@ static double search_landscape(const Landscape *landscape, guint64 seed, guint *
         ampt_search_observe(search, vector, score, AMPT_MEASURED);
         if (score.excess <= 1) best = fmin(best, score.ratio);
     }
-    g_autofree guint8 *ideal = g_malloc(space.gene_count);
+    g_autofree guint8 *ideal = g_malloc0(space.gene_count);
     for (guint i = 0; i < space.gene_count; i++) ideal[i] = landscape->error[i] < 1;
     return (1 - best) / (1 - score_of(landscape, ideal).ratio);
 }
@@ -125,6 +125,22 @@ static void test_reaches_most_of_the_gain(gconstpointer data)
     g_assert_cmpuint(runs / seeds, <=, test->most_runs);
 }
 
+static void test_small_space_is_exhausted(void)
+{
+    const AmptGene gene = {
+        .file = "", .function = "", .levels = 1u << AMPT_DOUBLE | 1u << AMPT_FLOAT, .array = -1};
+    const AmptGene genes[] = {gene, gene, gene};
+    for (guint64 seed = 0; seed < 20; seed++) {
+        g_autoptr(AmptSearch) search =
+            ampt_search_new(&(AmptSearchSpace){genes, 3, .seed = seed, .islands = 1});
+        guint proposals = 0;
+        for (GBytes *vector; (vector = ampt_search_propose(search)); g_bytes_unref(vector))
+            ampt_search_observe(search, vector, (AmptScore){.ratio = 0.5 + 0.01 * proposals++},
+                                AMPT_MEASURED);
+        g_assert_cmpuint(proposals, ==, 7);
+    }
+}
+
 static void test_no_genes_no_proposals(void)
 {
     g_autoptr(AmptSearch) search = ampt_search_new(&(AmptSearchSpace){.islands = 1});
@@ -141,6 +157,7 @@ int main(int argc, char **argv)
                                                 cases[i].gene_count, cases[i].sensitive_count);
         g_test_add_data_func(name, &cases[i], test_reaches_most_of_the_gain);
     }
+    g_test_add_func("/search/small-space-is-exhausted", test_small_space_is_exhausted);
     g_test_add_func("/search/no-genes-no-proposals", test_no_genes_no_proposals);
     return g_test_run();
 }

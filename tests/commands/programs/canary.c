@@ -24,6 +24,10 @@ int main(int argc, char **argv)
 
     FILE *out = fopen("values.txt", "w");
     const int wrong = !strcmp(act, "wrong") || (!strcmp(act, "rarely-wrong") && seed % 8 == 3);
-    fprintf(out, "%s\n%s", !strcmp(act, "nan") ? "nan" : wrong ? "3" : "2", strcmp(act, "short") ? "5\n" : "");
+    fprintf(out, "%s\n%s",
+            !strcmp(act, "nan") ? "nan"
+            : wrong             ? "3"
+                                : "2",
+            strcmp(act, "short") ? "5\n" : "");
     return fclose(out);
 }

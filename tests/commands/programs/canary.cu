@@ -23,7 +23,8 @@ int main(int, char **argv)
     cudaMemcpy(&lowered, flag, sizeof lowered, cudaMemcpyDeviceToHost);
     const char *act = lowered ? argv[1] : "spin";
     if (strcmp(act, "skip"))
-        spin<<<1, strcmp(act, "bad-launch") ? 1 : 4096>>>(lowered ? 1000 : 2000000, strcmp(act, "bad-address") ? flag : nullptr);
+        spin<<<1, strcmp(act, "bad-launch") ? 1 : 4096>>>(lowered ? 1000 : 2000000,
+                                                          strcmp(act, "bad-address") ? flag : nullptr);
     cudaDeviceSynchronize();
     if (!strcmp(argv[1], "skip")) cudaDeviceReset();
     puts("answer = 42");
