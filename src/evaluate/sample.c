@@ -178,6 +178,26 @@ static void judge_outputs(AmptSample *sample, const Order *order, const Folder *
     }
 }
 
+/* The mirror lacks the output files, but a link on the way to one could still lead to an old one. */
+static bool prepare_folder(const Order *order, const Folder *folder, GError **error)
+{
+    char **outputs = order->input->output_files;
+    if (g_mkdir_with_parents(folder->top, 0700) != 0) return ampt_fail_errno(error, "create", folder->top);
+    if (!ampt_workspace_mirror(order->workspace, folder->work, (const char *const *)outputs, error))
+        return false;
+    for (char **file = outputs; *file; file++) {
+        g_autofree char *parent = g_path_get_dirname(*file), *place = ampt_path_resolve(parent, folder->work);
+        if (!ampt_path_below(folder->work, place))
+            return ampt_fail(error, AMPT_ERROR_PROJECT,
+                             "%s: the output %s lies in %s, outside the run's folder, where one run's could "
+                             "pass for another's",
+                             order->bench->project->path, *file, place);
+        g_autofree char *path = g_build_filename(folder->work, *file, NULL);
+        if (**file) remove(path);
+    }
+    return true;
+}
+
 static AmptSample *take_sample(const Order *order, GError **error)
 {
     /* On the CPU, the work before and after a run would disturb another's time too. */
@@ -186,15 +206,8 @@ static AmptSample *take_sample(const Order *order, GError **error)
         !ampt_lock_file(order->bench->placement->node_lock, LOCK_EX, &lock, error))
         return NULL;
     g_auto(Folder) folder = name_folder();
-    if (g_mkdir_with_parents(folder.top, 0700) != 0) {
-        ampt_fail_errno(error, "create", folder.top);
-        return NULL;
-    }
     AmptExit exit = {0};
-    if (!ampt_workspace_mirror(order->workspace, folder.work, (const char *const *)order->input->output_files,
-                               error) ||
-        !execute(order, &folder, &exit, error))
-        return NULL;
+    if (!prepare_folder(order, &folder, error) || !execute(order, &folder, &exit, error)) return NULL;
 
     AmptSample *sample = g_new0(AmptSample, 1);
     sample->run = ampt_record_new(&ampt_run_schema);

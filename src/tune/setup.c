@@ -27,19 +27,26 @@ AmptSetup *ampt_setup_describe(const AmptJob *job)
     return setup;
 }
 
-static const char *find_difference(const AmptSetup *a, const AmptSetup *b)
+/* Ranks may differ in all else, since they exchange only vectors and ratios. */
+static const char *program_difference(const AmptSetup *a, const AmptSetup *b)
 {
-    if (!g_str_equal(a->device, b->device)) return "another kind of GPU";
     if (!g_str_equal(a->settings_digest, b->settings_digest)) return "other settings in the project file";
     if (!g_str_equal(a->source_digest, b->source_digest)) return "other source or input files";
+    return g_str_equal(a->genes_digest, b->genes_digest) ? NULL : "other genes";
+}
+
+static const char *job_difference(const AmptSetup *a, const AmptSetup *b)
+{
+    if (!g_str_equal(a->device, b->device)) return "another kind of GPU";
+    const char *difference = program_difference(a, b);
+    if (difference) return difference;
     if (!g_str_equal(a->compile_lines, b->compile_lines)) return "other compilers or flags";
-    if (!g_str_equal(a->genes_digest, b->genes_digest)) return "other genes";
     return a->seed == b->seed ? NULL : "another --seed";
 }
 
 bool ampt_setup_match(const AmptSetup *setup, const AmptSetup *stored, const char *folder, GError **error)
 {
-    const char *difference = find_difference(setup, stored);
+    const char *difference = job_difference(setup, stored);
     return !difference || ampt_fail(error, AMPT_ERROR_ARCHIVE,
                                     "the archive in %s was made with %s; give another --out for a new search",
                                     folder, difference);
@@ -92,7 +99,7 @@ void ampt_setup_record_ranks(AmptJob *job, GError **error)
     g_autoptr(GPtrArray) setups = ampt_job_gather(job, AMPT_SETUP_TABLE, job->setup);
     g_autoptr(GPtrArray) ranks = ampt_job_gather(job, AMPT_RANK_TABLE, &own);
     for (guint rank = 0; job->archive && rank < ranks->len && !*error; rank++) {
-        const char *difference = find_difference(job->setup, setups->pdata[rank]);
+        const char *difference = program_difference(job->setup, setups->pdata[rank]);
         if (difference)
             g_set_error(error, AMPT_ERROR, AMPT_ERROR_SYSTEM,
                         "rank %u has %s than rank 0, so their results cannot be compared", rank, difference);

@@ -32,6 +32,16 @@ static const AmptRun *first_baseline(const AmptJob *job)
     return evaluations->len ? ((const AmptEvaluation *)evaluations->pdata[0])->runs->pdata[0] : NULL;
 }
 
+/* An earlier job's gain, unless its patch has failed since or has not met an input that joined since. */
+static const AmptVerdict *standing_gain(const AmptJob *job)
+{
+    const AmptVerdict *verdict = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
+    if (!verdict || !verdict->gain) return NULL;
+    const AmptCandidate *candidate = ampt_history_candidate(job->history, verdict->digest);
+    g_autoptr(GArray) missing = ampt_history_missing_inputs(job->history, candidate);
+    return candidate->failed || missing->len ? NULL : verdict;
+}
+
 static guint holdout_size(const AmptJob *job)
 {
     const guint all = ampt_project_input_count(job->project);
@@ -145,9 +155,9 @@ static bool time_finalist(Finalist *finalist, GError **error)
     const AmptJob *job = finalist->job;
     const bool by_kernels = ampt_program_times_kernels(job->program);
     /* A resumed job's finalist must beat the patch that is already there. */
-    const AmptVerdict *earlier = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
+    const AmptVerdict *earlier = standing_gain(job);
     double least = 1 + ampt_job_resolution(job);
-    if (earlier && earlier->gain) least = by_kernels ? earlier->kernel_speedup : earlier->program_speedup;
+    if (earlier) least = by_kernels ? earlier->kernel_speedup : earlier->program_speedup;
 
     Timing kernels = {{NAN, NAN, NAN}, NAN, NAN}, program = kernels;
     if (first_baseline(job)->launches &&
@@ -284,12 +294,12 @@ static const char *explain_no_gain(const AmptJob *job, guint slow)
 
 bool ampt_verdict_reach(AmptJob *job, AmptStop stop, bool *reopened, GError **error)
 {
-    const AmptVerdict *earlier = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
     g_autoptr(GPtrArray) contenders = ampt_history_contenders(job->history);
     guint slow = 0;
     for (guint i = 0;
          i < contenders->len && slow < MOST_SLOW_FINALISTS && job->holdout_tries < MOST_HOLDOUT_TRIES; i++) {
         const AmptCandidate *candidate = contenders->pdata[i];
+        const AmptVerdict *earlier = standing_gain(job);
         if (earlier && g_str_equal(earlier->digest, candidate->digest)) break;
         Finding finding;
         if (!try_finalist(job, candidate, stop, &finding, error) || finding == HOLDS) return !*error;
@@ -298,7 +308,8 @@ bool ampt_verdict_reach(AmptJob *job, AmptStop stop, bool *reopened, GError **er
     }
     g_autoptr(AmptEvaluation) original = ampt_evaluation_new(&job->bench, NULL, "", AMPT_TIMING);
     AmptVerdict verdict = {.reason = (char *)explain_no_gain(job, slow), .vector = original->vector};
-    if (earlier && earlier->gain) verdict = *earlier;
+    const AmptVerdict *earlier = standing_gain(job);
+    if (earlier) verdict = *earlier;
     verdict.stop = stop;
     return ampt_archive_append(job->archive, AMPT_VERDICT_TABLE, &verdict, error);
 }

@@ -57,6 +57,12 @@ def test_a_failing_original_names_the_cause(ampt, project, out, changes, status,
     assert message in ampt("tune", write_project(project, **changes), "--out", out, status=status).stderr
 
 
+def test_an_output_behind_a_link_out_of_the_project_is_refused(ampt, project, out, tmp_path):
+    write_project(project, outputs="{file: data/values.txt, format: text, metric: ulp, tolerance: 0}")
+    (project / "data").symlink_to(tmp_path)
+    assert "outside the run's folder" in ampt("tune", project, "--out", out, status=3).stderr
+
+
 def test_a_mended_project_file_may_use_the_same_output_folder(ampt, project, out):
     ampt("tune", write_project(project, run="exit 1"), "--out", out, status=6)
     assert tune(ampt, write_project(project), out).json["verdict"] == "gain"
