@@ -58,12 +58,30 @@ static void append_call(GString *code, const AmptGate *gate)
         g_string_append(code, "    if (result == cudaSuccess) result = cudaStreamSynchronize(stream);\n");
 }
 
+/* A large copy goes through a buffer that stays in the cache. A buffer for all of it would cost more in page
+ * faults than the narrower transfer saves. */
+static void append_pieces(GString *code, const Wrapper *wrapper)
+{
+    const char *held = ampt_level_name(wrapper->held);
+    const bool sends = wrapper->gate->buffers[0].read;
+    g_string_append_printf(
+        code,
+        "    for (const size_t piece = 1 << 18; bytes > piece * sizeof($); bytes -= piece * sizeof($)) {\n"
+        "        const cudaError_t status = %s(to, from, piece * sizeof($), kind%s);\n"
+        "        if (status != cudaSuccess) return status;\n"
+        "        to = (%s *)to + piece;\n"
+        "        from = (const %s *)from + piece;\n"
+        "    }\n",
+        wrapper->name, wrapper->gate->waits ? ", stream" : "", sends ? "$" : held, sends ? held : "$");
+}
+
 static void append_definition(GString *code, const Wrapper *wrapper)
 {
     const AmptGate *gate = wrapper->gate;
     const char *held = ampt_level_name(wrapper->held);
     g_autoptr(GString) after = g_string_new(NULL);
     append_head(code, wrapper);
+    if (gate->direction && !strstr(gate->name, "Symbol")) append_pieces(code, wrapper);
     if (gate->waits) g_string_append(code, "    cudaStreamSynchronize(stream);\n");
     for (const AmptBuffer *buffer = gate->buffers; buffer < gate->buffers + buffer_count(gate); buffer++) {
         g_autofree char *name = parameter_name(gate->parameters[buffer->argument]);

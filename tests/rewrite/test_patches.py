@@ -1,7 +1,9 @@
 """A patch keeps the owner's text, and touches only what changes."""
 
+import shutil
+
 import pytest
-from rewriting import Result, build, lowering, patch, patched, program
+from rewriting import ROOT, Result, build, lowering, patch, patched, program
 
 SOURCE = """#include <stdio.h>
 typedef double real;   /* café */
@@ -62,3 +64,37 @@ def test_a_change_in_a_last_line_without_a_line_end_applies(ampt, tmp_path):
     project = program(tmp_path / "project", "int main(int count, char **words) { double x = count; return x < 1; }")
     result = patched(project, patch(ampt, project, "--all", "float"), tmp_path / "patched")
     assert (result / "main.c").read_text() == "int main(int count, char **words) { float x = count; return x < 1; }"
+
+
+COPIES = """#include <stdio.h>
+#include <stdlib.h>
+#include "device.h"
+static __global__ void square(double *values, int count)
+{
+    for (int i = 0; i < count; i++) values[i] *= values[i];
+}
+int main()
+{
+    const int count = 600001;
+    double *host = (double *)malloc(count * sizeof(double)), *device;
+    for (int i = 0; i < count; i++) host[i] = 1 + i / 1024.0;
+    cudaMalloc(&device, count * sizeof(double));
+    cudaMemcpy(device, host, count * sizeof(double), cudaMemcpyHostToDevice);
+    LAUNCH(square, 1, 1, device, count);
+    cudaMemcpy(host, device, count * sizeof(double), cudaMemcpyDeviceToHost);
+    FILE *file = fopen("values.bin", "wb");
+    fwrite(host, sizeof(double), count, file);
+    return fclose(file);
+}
+"""
+
+
+@pytest.mark.parametrize("side", ["main.device", "main.host"])
+def test_a_copy_of_several_pieces_converts_every_value(ampt, tmp_path, side):
+    project = program(tmp_path / "project", COPIES, "main.cpp")
+    shutil.copy(ROOT / "apps" / "rodinia" / "lavamd" / "device.h", project)
+    original = Result(build(patched(project, b"", tmp_path / "original")))
+    changes = patch(ampt, project, *lowering(side))
+    assert b"piece" in changes
+    lowered = Result(build(patched(project, changes, tmp_path / "patched")))
+    assert all(abs(a / b - 1) < 1e-6 for a, b in zip(lowered.files["values.bin"], original.files["values.bin"], strict=True))
