@@ -118,6 +118,7 @@ typedef struct {
     TokenId first, last;
     const char *high, *low;
     AmptSlot written;
+    guint twin; /* as in AmptWord */
 } Word;
 
 typedef struct {

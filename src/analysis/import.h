@@ -61,6 +61,7 @@ void import_global(Import *import, CXCursor cursor);
 
 /* import_function.c */
 bool import_is_function(CXCursor cursor);
+bool import_is_class(CXCursor cursor);
 Function *import_function(Import *import, CXCursor cursor);
 Function *import_lambda(Import *import, CXCursor cursor);
 void import_declaration(Import *import, CXCursor cursor, TokenId top);

@@ -95,17 +95,26 @@ void import_global(Import *import, CXCursor cursor)
 
 void import_alias(Import *import, CXCursor cursor)
 {
-    Written written = import_written(import, cursor);
-    const TokenId last = import_last_token(import, clang_getCursorExtent(cursor));
-    if (!written.name) return;
-    import_claim(import, cursor);
-    for (TokenId id = written.first; id <= last; id++) text_token(import->text, id)->in_alias = true;
-
+    const Text *text = import->text;
+    const Written written = import_written(import, cursor);
     const Type *type = import_type(import, clang_getTypedefDeclUnderlyingType(cursor));
     const char *key = syntax_string(import->syntax, "alias %u %d", written.name, type->doubles);
-    if (!g_hash_table_add(import->imported, (char *)key)) return;
-    if (cursor.kind == CXCursor_TypeAliasDecl) written = (Written){.first = written.name + 2};
+    if (!written.name || !g_hash_table_add(import->imported, (char *)key)) return;
+
     Alias *alias = syntax_alloc(import->syntax, sizeof *alias);
-    *alias = (Alias){type, written};
+    *alias = (Alias){.type = type, .first = written.first, .name = written.name, .end = written.name};
+    for (; !text_is(text, alias->end, ";"); alias->end++) continue;
+    for (TokenId id = alias->first; id < alias->end; id++) text_token(text, id)->in_alias = true;
+    alias->alone = import_claim(import, cursor) == written.name && written.first == written.spelt &&
+                   text_among(text, written.first, "typedef using") &&
+                   import_last_token(import, clang_getCursorExtent(cursor)) + 1 == alias->end &&
+                   !text_among(text, written.name - 1, ", }") && !text_is(text, written.name - 2, ",");
+
+    const CXCursor parent = clang_getCursorSemanticParent(cursor);
+    if (import_is_function(parent) || import_is_class(parent)) {
+        alias->scope = import_written(import, parent).first;
+        alias->scope_end = import_last_token(import, clang_getCursorExtent(parent));
+        alias->class = import_is_class(parent) ? import_name(import, parent) : NULL;
+    }
     syntax_index(import->syntax, import->syntax->aliases, import_name(import, cursor), alias);
 }

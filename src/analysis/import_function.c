@@ -14,7 +14,7 @@ bool import_is_function(CXCursor cursor)
     }
 }
 
-static bool is_class(CXCursor cursor)
+bool import_is_class(CXCursor cursor)
 {
     return cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_ClassDecl ||
            cursor.kind == CXCursor_UnionDecl || cursor.kind == CXCursor_ClassTemplate ||
@@ -57,7 +57,7 @@ static Source *source_of(Import *import, CXCursor pattern)
     source->name = g_str_has_prefix(name, "operator")
                        ? name
                        : syntax_string(import->syntax, "%.*s", (int)strcspn(name, "<"), name);
-    source->is_method = is_class(parent);
+    source->is_method = import_is_class(parent);
     source->qualified_name =
         source->is_method ? syntax_string(import->syntax, "%s::%s", import_name(import, parent), source->name)
                           : source->name;
@@ -166,11 +166,12 @@ static Function *new_function(Import *import, CXCursor cursor)
     function->name = import_name(import, cursor);
     function->space = outermost_namespace(import, cursor);
     function->constructor = cursor.kind == CXCursor_Constructor;
-    function->member = is_class(parent);
+    function->member = import_is_class(parent);
     function->method = function->member && !clang_CXXMethod_isStatic(cursor);
     function->is_virtual = clang_CXXMethod_isVirtual(cursor);
     function->is_template = !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(cursor));
-    if (is_class(parent) && import_is_ours(import, parent)) function->record = import_record(import, parent);
+    if (import_is_class(parent) && import_is_ours(import, parent))
+        function->record = import_record(import, parent);
     describe_signature(import, cursor, function);
     return function;
 }

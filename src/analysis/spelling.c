@@ -1,7 +1,8 @@
 /* Finds the words that make a written type double. They have no cursors, so this reads tokens. */
 #include "analysis/flow.h"
 
-enum { DEEPEST_ALIAS = 16 };
+/* How many aliases and macros are looked into for one type. */
+enum { MOST_EXPANSIONS = 64 };
 
 /* Library templates that do nothing with a double but hold it. */
 static const char containers[] =
@@ -13,7 +14,7 @@ typedef struct {
     const Text *text;
     Spelling *spelling;
     TokenId use; /* of the macro whose text is being read */
-    guint depth;
+    guint depth, *expansions;
 } Reader;
 
 static void read_tokens(Reader reader, TokenId first, TokenId end);
@@ -27,7 +28,7 @@ static const char *lowered_name(Flow *flow, const char *name)
 static void add_word(const Reader *reader, TokenId id, const char *high, AmptSlot written)
 {
     const Text *text = reader->text;
-    Word word = {id, id, high, lowered_name(reader->flow, high), written};
+    Word word = {id, id, high, lowered_name(reader->flow, high), .written = written};
     while (text_is(text, word.first - 1, "::") && text_token(text, word.first - 2)->identifier)
         word.first -= 2;
     if (text_is(text, word.first - 1, "::") && text_is(text, word.first - 2, ">"))
@@ -73,11 +74,13 @@ static Spelling read_apart(Reader reader, TokenId first, TokenId end)
 {
     Spelling inner = {0};
     reader.spelling = &inner;
-    if (++reader.depth < DEEPEST_ALIAS) read_tokens(reader, first, end);
+    reader.depth++;
+    if (++*reader.expansions <= MOST_EXPANSIONS) read_tokens(reader, first, end);
     return inner;
 }
 
-/* A name for plain double is replaced where it is used. A name for more than that changes for all its users.
+/* A name for plain double is replaced where it is used. A name for more, unless it has a twin,
+ * changes for all its users.
  */
 static void merge(const Reader *reader, TokenId id, const Spelling *inner, const char *plain)
 {
@@ -105,14 +108,57 @@ static void read_macro(const Reader *reader, TokenId id)
         const Spelling inner = read_apart(*reader, first, end);
         if (inner.count || inner.follows)
             merge(reader, id, &inner,
-                  end == first + 1 && inner.words[0].last == first ? inner.words[0].high : NULL);
+                  end == first + 1 && inner.words[0].last == first && !inner.words[0].twin
+                      ? inner.words[0].high
+                      : NULL);
     }
 }
 
-static TokenId statement_end(const Text *text, TokenId id)
+static bool is_in_scope(const Reader *reader, const Alias *alias, TokenId id)
 {
-    while (!text_among(text, id, "; {")) id++;
-    return id;
+    const Function *function = reader->flow->instance->function;
+    if (alias->first <= id && id < alias->end) return false;
+    if (!alias->scope || (alias->scope <= id && id <= alias->scope_end) ||
+        text_token(reader->text, id)->directive)
+        return true;
+    return alias->class &&
+           (text_is(reader->text, id - 1, "::") ||
+            (function && function->record && g_str_equal(function->record->name, alias->class)));
+}
+
+/* Whether the alias can have a twin for float beside it, so that each of its users can choose. */
+static bool can_have_twin(const Reader *reader, const Alias *alias, const Spelling *inner)
+{
+    for (guint i = 0; i < inner->count; i++)
+        if (inner->words[i].twin || inner->words[i].first < alias->first || inner->words[i].last > alias->end)
+            return false;
+    return alias->alone && inner->count && !inner->follows && !inner->problem &&
+           text_file_of(reader->text, alias->name)->editable;
+}
+
+static void add_twin_word(const Reader *reader, TokenId id, Alias *alias, const Spelling *inner)
+{
+    Flow *flow = reader->flow;
+    const char *name = text_token(reader->text, alias->name)->text,
+               *lowered = syntax_string(flow->syntax, "%s_float", name);
+    if (!alias->twin) {
+        g_autoptr(GString) twin = g_string_new(" ");
+        guint done = text_token(reader->text, alias->first)->begin;
+        for (TokenId at = alias->first, next = 0; at <= alias->end; at++) {
+            const Word *word =
+                next < inner->count && inner->words[next].first == at ? &inner->words[next++] : NULL;
+            if (!word && at != alias->name && at != alias->end) continue;
+            g_string_append_len(twin, reader->text->bytes->str + done,
+                                text_token(reader->text, at)->begin - done);
+            g_string_append(twin, word ? word->low : at == alias->name ? lowered : ";");
+            done = text_token(reader->text, word ? word->last : at)->end;
+        }
+        const AmptDefinition definition = {done, g_string_chunk_insert(flow->program->strings, twin->str)};
+        alias->twin = g_array_append_val(flow->program->definitions, definition)->len;
+    }
+    if (reader->spelling->count < MOST_WORDS)
+        reader->spelling->words[reader->spelling->count++] =
+            (Word){id, id, name, lowered, .twin = alias->twin};
 }
 
 static void read_alias(const Reader *reader, TokenId id)
@@ -121,15 +167,17 @@ static void read_alias(const Reader *reader, TokenId id)
     const char *name = text_token(reader->text, id)->text,
                *outside = g_hash_table_lookup(syntax->outside_types, name);
     if (outside && lowered_name(reader->flow, outside)) add_word(reader, id, outside, 0);
-    if (outside) name = outside;
-    for (GSList *at = g_hash_table_lookup(syntax->aliases, name); at; at = at->next) {
-        const Alias *alias = at->data;
-        if (!alias->type->doubles && alias->type->leaf != LEAF_OTHER)
-            continue; /* OTHER: it may depend on a template */
-        const TokenId end = statement_end(reader->text, alias->written.first);
-        if (alias->written.first <= id && id < end) continue;
-        const Spelling inner = read_apart(*reader, alias->written.first, end);
-        if (alias->type->doubles || inner.follows) merge(reader, id, &inner, type_plain_name(alias->type));
+    const GSList *all = g_hash_table_lookup(syntax->aliases, outside ? outside : name);
+    for (const GSList *at = all; at; at = at->next) {
+        Alias *alias = at->data;
+        const bool may_depend_on_template = alias->type->leaf == LEAF_OTHER;
+        if ((!alias->type->doubles && !may_depend_on_template) || !is_in_scope(reader, alias, id)) continue;
+        const Spelling inner = read_apart(*reader, alias->first, alias->end);
+        if (!type_plain_name(alias->type) && alias->type->doubles && !all->next && !outside &&
+            can_have_twin(reader, alias, &inner))
+            add_twin_word(reader, id, alias, &inner);
+        else if (alias->type->doubles || inner.follows)
+            merge(reader, id, &inner, type_plain_name(alias->type));
     }
 }
 
@@ -185,7 +233,9 @@ static void read_tokens(Reader reader, TokenId first, TokenId end)
 Spelling spelling_of_tokens(Flow *flow, TokenId first, TokenId end, TokenId use)
 {
     Spelling spelling = {.first = first, .end = end};
-    if (first) read_tokens((Reader){flow, flow->text, &spelling, use, 0}, first, end);
+    guint expansions = 0;
+    if (first) read_tokens((Reader){flow, flow->text, &spelling, use, 0, &expansions}, first, end);
+    if (expansions > MOST_EXPANSIONS) spelling.problem = "its type goes through too many aliases";
     return spelling;
 }
 

@@ -221,7 +221,11 @@ struct Expr {
 
 typedef struct {
     const Type *type;
-    Written written;
+    TokenId first, name, end; /* of its statement; `end` is the semicolon */
+    TokenId scope, scope_end; /* the function or class that it belongs to, or 0 */
+    const char *class;
+    bool alone; /* the statement declares nothing else, and no macro brings it */
+    guint twin; /* its AmptDefinition, counted from 1, once it has one */
 } Alias;
 
 typedef struct {

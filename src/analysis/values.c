@@ -182,7 +182,7 @@ static guint cast_of(Flow *flow, Expr *expr)
 {
     const Spelling spelling = spelling_of_expr(flow, expr);
     const Word *word = &spelling.words[0];
-    const bool plain = spelling.count == 1 && !spelling.follows && !spelling.problem &&
+    const bool plain = spelling.count == 1 && !word->twin && !spelling.follows && !spelling.problem &&
                        !text_among(flow->text, spelling.end, "& &&");
     const bool own_text =
         plain && flow_can_edit(flow, word->last) && (!word->written || flow_owner(flow, word->last));

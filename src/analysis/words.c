@@ -42,6 +42,7 @@ static AmptWord describe(const Flow *flow, const Word *word, AmptSlot slot)
                       .text = {word->high, word->low},
                       .slot = slot,
                       .written = word->written,
+                      .twin = word->twin,
                       .previous = -1};
 }
 

@@ -30,11 +30,18 @@ typedef struct {
     AmptSlot slot;
     AmptSlot written; /* the level that the unedited text means, which a template's caller may decide */
     AmptInstance instance;
+    guint twin; /* the AmptDefinition that the lowered text needs, counted from 1, or 0 */
     /* A later declarator shares the span with the word before it, and can be split off at its comma. */
     int previous; /* or -1 */
     AmptSpan specifiers, comma;
     guint declarator;
 } AmptWord;
+
+/* The float twin of an alias such as `typedef double Triple[3];`, and where it goes. */
+typedef struct {
+    guint offset;
+    const char *text;
+} AmptDefinition;
 
 /* A number of bytes that is measured at one level and needed at another. */
 typedef struct {
@@ -132,7 +139,7 @@ struct AmptProgram {
     GArray *files;
     GArray *genes, *pinned, *notes, *edges;
     GArray *gene_of_slot; /* of int, -1 for none */
-    GArray *words, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls;
+    GArray *words, *definitions, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls;
     guint instance_count, site_count;
     bool times_kernels;
     GStringChunk *strings;

@@ -18,6 +18,7 @@ AmptProgram *ampt_program_new(void)
     program->edges = g_array_new(FALSE, TRUE, sizeof(AmptEdge));
     program->gene_of_slot = g_array_new(FALSE, TRUE, sizeof(int));
     program->words = g_array_new(FALSE, TRUE, sizeof(AmptWord));
+    program->definitions = g_array_new(FALSE, TRUE, sizeof(AmptDefinition));
     program->scales = g_array_new(FALSE, TRUE, sizeof(AmptScale));
     program->nodes = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(AmptNode)), 1);
     program->roots = g_array_new(FALSE, TRUE, sizeof(AmptRoot));
@@ -33,10 +34,10 @@ AmptProgram *ampt_program_new(void)
 void ampt_program_free(AmptProgram *program)
 {
     if (!program) return;
-    GArray *arrays[] = {program->files,       program->genes,        program->pinned,    program->notes,
-                        program->edges,       program->gene_of_slot, program->words,     program->scales,
-                        program->nodes,       program->roots,        program->crossings, program->helpers,
-                        program->helper_calls};
+    GArray *arrays[] = {program->files,   program->genes,        program->pinned, program->notes,
+                        program->edges,   program->gene_of_slot, program->words,  program->definitions,
+                        program->scales,  program->nodes,        program->roots,  program->crossings,
+                        program->helpers, program->helper_calls};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
     g_string_free(program->text, TRUE);
     g_string_chunk_free(program->strings);

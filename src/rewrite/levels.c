@@ -31,6 +31,11 @@ static void edit_words(Editor *editor)
     for (guint i = 0; i < editor->program->words->len; i++) {
         const AmptWord *word = &words[i];
         const char *spelling = new_spelling(editor, word);
+        if (spelling && word->twin) {
+            const AmptDefinition *twin =
+                &g_array_index(editor->program->definitions, AmptDefinition, word->twin - 1);
+            editor_add(editor, 0, (AmptSpan){twin->offset, twin->offset}, EDIT_INSERT, twin->text);
+        }
         if (word->previous < 0 && spelling)
             editor_add(editor, word->instance, word->span, EDIT_REPLACE, spelling);
         if (word->previous >= 0 && g_strcmp0(spelling, new_spelling(editor, &words[word->previous])) != 0)

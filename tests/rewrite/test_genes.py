@@ -96,6 +96,23 @@ def test_stored_and_computed_levels_can_differ(ampt, tmp_path, settings, expecte
     assert ("return" in lines) == ("return" in expected)
 
 
+def test_users_of_an_array_alias_are_lowered_apart(ampt, tmp_path):
+    source = "typedef double Row[2];\nstatic Row a = {1}, b = {2};\nint main(void) { return a[0] * b[0] != 2; }\n"
+    project = program(tmp_path / "project", source)
+    result = build(patched(project, patch(ampt, project, *lowering("b")), tmp_path / "patched"))
+    assert "typedef float Row_float[2];\nstatic Row a = {1}; static Row_float b" in (result / "main.c").read_text()
+    Result(result)
+
+
+def test_many_local_aliases_of_one_name_do_not_refer_to_each_other(ampt, tmp_path):
+    functions = "".join(
+        f"template <class T> T f{n}(T x) {{ typedef T own; own y = x; return y * y; }}\n" for n in range(40)
+    )
+    calls = " + ".join(f"f{n}(1.0)" for n in range(40))
+    found = analyze(ampt, program(tmp_path, f"{functions}int main() {{ return {calls} != 40; }}\n", "main.cpp"))
+    assert found["pinned"] == []
+
+
 def test_names_survive_unrelated_edits(ampt, tmp_path):
     edited = "/* A comment. */\n\nstatic double spare(double cells) { return cells; }\n" + SMOOTH.replace("{ ", "{\n")
     assert set(genes(ampt, program(tmp_path / "a", SMOOTH))) == set(genes(ampt, program(tmp_path / "b", edited)))
