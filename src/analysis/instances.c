@@ -142,7 +142,7 @@ static void pin_what_must_stay(Flow *flow, Instance *instance)
         if (g_hash_table_contains(flow->syntax->listed,
                                   function->record ? function->record->name : source->name) &&
             !instance_follows_argument(flow, instance, slot))
-            slot_pin(flow, slot, "its template is explicitly instantiated", name);
+            slot_pin(flow, slot, "its template's signature is repeated for given types", name);
         if (!function->bodies && function->calls && !source->definition)
             record_pin(flow, decl->type->record,
                        "it is passed to a function that is defined outside the project", name);

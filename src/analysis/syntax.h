@@ -237,7 +237,7 @@ typedef struct {
     GHashTable *outside_types; /* name -> plain type, from -D options and from libraries' headers */
     GHashTable *templates;     /* the names of the project's class templates */
     GHashTable *specialised;   /* the names of templates that have a version for one type */
-    GHashTable *listed; /* the names of those that are explicitly instantiated for double and float alike */
+    GHashTable *listed; /* of those that work for float, but whose signature is repeated for given types */
     GHashTable *library_names; /* of functions */
     GPtrArray *memory;
 } Syntax;

@@ -13,17 +13,32 @@ static TokenId declared_name(const Text *text, TokenId id)
     return name;
 }
 
+static bool is_alias(const Syntax *syntax, TokenId id)
+{
+    const char *word = text_token(&syntax->text, id)->text;
+    return g_hash_table_contains(syntax->aliases, word) ||
+           g_hash_table_contains(syntax->outside_types, word) || text_macros_named(&syntax->text, id);
+}
+
+/* A version for another type, such as int, is not in the way of float. */
+static bool may_name_float_or_double(const Syntax *syntax, TokenId id)
+{
+    for (; !text_among(&syntax->text, id, "; {"); id++) {
+        const char *word = text_token(&syntax->text, id)->text;
+        if (g_str_has_prefix(word, "double") || g_str_has_prefix(word, "float") || is_alias(syntax, id))
+            return true;
+    }
+    return false;
+}
+
 /* The statement's text, with float for double if `lowered`. NULL if it names a type through an alias. */
 static const char *statement_text(Syntax *syntax, TokenId id, bool lowered)
 {
     const Text *text = &syntax->text;
     g_autoptr(GString) words = g_string_new(NULL);
     for (; !text_is(text, id, ";"); id++) {
-        const char *word = text_token(text, id)->text;
-        if (g_hash_table_contains(syntax->aliases, word) ||
-            g_hash_table_contains(syntax->outside_types, word) || text_macros_named(text, id))
-            return NULL;
-        g_string_append(words, word);
+        if (is_alias(syntax, id)) return NULL;
+        g_string_append(words, text_token(text, id)->text);
     }
     if (lowered) g_string_replace(words, "double", "float", 0);
     return syntax_string(syntax, "%s", words->str);
@@ -40,7 +55,7 @@ void syntax_mark_templates(Syntax *syntax)
             g_array_append_val(listed, id);
             g_hash_table_add(statements, (char *)statement_text(syntax, id, false));
         } else if (text_is(text, id + 2, ">")) {
-            g_hash_table_add(syntax->specialised,
+            g_hash_table_add(may_name_float_or_double(syntax, id) ? syntax->specialised : syntax->listed,
                              (char *)text_token(text, declared_name(text, id + 3))->text);
         }
     }

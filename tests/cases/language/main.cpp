@@ -123,6 +123,16 @@ template <class T> static T dot(const T *a, const T *b, int count)
     return sum;
 }
 
+template <class T> static T first_of(const T *values, const T *others)
+{
+    return values[0] + others[0];
+}
+
+template <> int first_of<int>(const int *values, const int *)
+{
+    return -values[0];
+}
+
 template <class... Values> static double total(Values... values)
 {
     return (values + ...);
@@ -139,6 +149,7 @@ static void templates(double seed)
     for (int i = 0; i < 5; i++) kept[i] += seed * (counts[i] = i);
     other.fill_from(std::vector<double>(5, half));
     show("buffers", kept.mean() + other.mean() + counts.mean());
+    show("first", first_of(kept.raw(), other.raw()) + 3 * first_of(counts.raw(), counts.raw()));
     show("bytes", static_cast<double>(other.bytes()));
 }
 
