@@ -27,7 +27,7 @@ typedef struct {
     const char *file;
     guint line;
     const char *reason;
- bool storage; /* it is about an array */
+    bool storage; /* it is about an array */
 } AmptRemark;
 
 /* Two genes whose values meet: giving them different levels costs about `weight` conversions. */

@@ -144,6 +144,15 @@ static bool has_static_state(const Text *text, const Declaration *definition)
     return false;
 }
 
+/* A branch that one instantiation discards is checked again if a type in it is written out. */
+static bool discards_branches(const Text *text, const Source *source)
+{
+    for (TokenId id = source->definition->name; source->functions->next && id < source->definition->last;
+         id++)
+        if (text_is(text, id, "if") && text_is(text, id + 1, "constexpr")) return true;
+    return false;
+}
+
 static bool stands_alone(const Text *text, const Declaration *declaration)
 {
     int conditionals = 0;
@@ -162,6 +171,7 @@ static bool can_be_copied(const Syntax *syntax, const Source *source)
     for (GSList *at = source->declarations; at; at = at->next)
         if (!stands_alone(&syntax->text, at->data)) return false;
     return !source->uncopied && !source->unseen && !source->is_method && !source->left &&
+           !discards_branches(&syntax->text, source) &&
            !has_static_state(&syntax->text, source->definition) &&
            !g_hash_table_contains(syntax->specialised, source->name) &&
            !g_hash_table_contains(syntax->listed, source->name);

@@ -89,7 +89,7 @@ static void pass_object(Flow *flow, const Expr *call, const Instance *callee)
     } else if (call->object) {
         const AmptSlot object = walk(flow, call->object);
         if (self) slot_tie(flow, self, object, call->first);
-    } else if (self && text_is(flow->text, call->callee->word - 1, "::")) {
+    } else if (self && call->callee && text_is(flow->text, call->callee->word - 1, "::")) {
         const Spelling spelling =
             spelling_of_tokens(flow, call->callee->spelt, call->callee->word, call->first);
         words_bind(flow, &spelling, self);

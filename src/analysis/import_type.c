@@ -145,6 +145,18 @@ static void describe_members(Import *import, CXCursor cursor, Record *record)
     }
 }
 
+/* Not import_key(), since a struct's linkage differs between C and C++. All the closures of a template
+ * can have one USR, so their place and their instantiation are added. */
+static const char *record_key(Import *import, CXCursor cursor)
+{
+    const char *key = import_string(import, clang_getCursorUSR(cursor));
+    const TokenId place = import_written(import, cursor).name;
+    for (; *key && clang_isDeclaration(cursor.kind); cursor = clang_getCursorSemanticParent(cursor))
+        if (import_is_function(cursor))
+            key = syntax_string(import->syntax, "%s %u %s", key, place, import_key(import, cursor));
+    return key;
+}
+
 Record *import_record(Import *import, CXCursor cursor)
 {
     const CXCursor definition = clang_getCursorDefinition(cursor);
@@ -153,8 +165,7 @@ Record *import_record(Import *import, CXCursor cursor)
     Record *record = import_recall(import, cursor);
     if (record) return record;
 
-    /* By USR alone, so that a C file and a C++ file agree on a struct, whose linkage differs. */
-    const char *key = import_string(import, clang_getCursorUSR(cursor));
+    const char *key = record_key(import, cursor);
     record = *key ? g_hash_table_lookup(import->entities, key) : NULL;
     if (!record) {
         record = syntax_alloc(import->syntax, sizeof *record);

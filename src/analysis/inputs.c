@@ -50,7 +50,7 @@ static void survey_expr(Expr *expr, void *data)
     Decl *target = expr->kind == EXPR_DECLARE  ? expr->decl
                    : expr->kind == EXPR_ASSIGN ? expr_plain(expr->child)->decl
                                                : NULL;
-    const Expr *value = expr->kind == EXPR_ASSIGN ? expr->child->next : expr->child;
+    const Expr *value = expr_child(expr, expr->kind == EXPR_ASSIGN);
     if (target && value && value->drawn && target->kind != DECL_FIELD && !survey->function->device)
         target->drawn = true;
     if (expr->kind == EXPR_RETURN) expr_walk(expr, note_draw_in_local, &survey->returns_draw);

@@ -178,7 +178,7 @@ static AmptSlot walk_new(Flow *flow, const Expr *expr)
     for (Expr *child = expr->child; child; child = child->next) {
         if (child->kind == EXPR_LIST)
             walk_list(flow, child, child->type, slot);
-        else if (type_is_shared(child->type))
+        else if (type_is_shared(child->type) && child->first) /* with no token, it is only zeros */
             slot_tie(flow, slot, walk(flow, child), child->first);
         else
             walk_for_effect(flow, child);

@@ -111,6 +111,10 @@ template <class T, int Count> static T norm(T seed)
 {
     T values[Count], *copy = static_cast<T *>(std::malloc(Count * sizeof(T)));
     for (int i = 0; i < Count; i++) copy[i] = values[i] = seed + T(i) / 2;
+    const auto raise = [](T &value) { value += 1; };
+    const auto halve = [](T value) { return value / 2; };
+    raise(values[0]);
+    values[1] = halve(values[2]);
     const T result = std::max(dot(values, copy, Count), std::numeric_limits<T>::min());
     std::free(copy);
     return result;

@@ -131,6 +131,14 @@ template <int N> double fact(double x)
     else
         return N * fact<N - 1>(x);
 }
+template <typename T, bool Real = is_floating_point_v<T>> double part(T x)
+{
+    T twice = x + x;
+    if constexpr (Real)
+        return twice;
+    else
+        return twice.real();
+}
 double rec(double *a, int n)
 {
     return n ? a[n - 1] + rec(a, n - 1) : 0;
@@ -209,6 +217,7 @@ int main(int, char **argv)
     complex<double> z(s, u);
     z *= s;
     SHOW(abs(z * u) + z.real());
+    SHOW(part(z) + part(u));
     map<int, double> mp;
     mp[1] = s;
     mp[1] += u;
