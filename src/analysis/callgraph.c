@@ -26,6 +26,11 @@ static void note_call(Expr *expr, void *data)
     if (expr->kind != EXPR_CALL) return;
     callee->calls++;
     g_hash_table_add(linker->not_addresses, expr->callee);
+    /* A template may call a function that is declared later, but only while its types are not written out. */
+    Source *caller = linker->caller ? linker->caller->source : NULL;
+    if (caller && caller->definition && callee->source && callee->source->declarations && !callee->member)
+        caller->uncopied |=
+            ((Declaration *)callee->source->declarations->data)->order > caller->definition->order;
     const Text *text = &linker->syntax->text;
     const TokenId name = expr->callee ? expr->callee->word : 0;
     if (callee->source && !callee->lambda)
@@ -227,6 +232,11 @@ static void find_recursion(Function *function)
 static void settle_sharing(const Syntax *syntax, Source *source)
 {
     source->sharing = choose_sharing(syntax, source);
+    if (source->sharing == SHARING_GENERIC && has_static_state(&syntax->text, source->definition)) {
+        /* A template that the program instantiates for both levels is meant to have a state for each. */
+        const Record *class = ((Function *)source->functions->data)->record;
+        source->stateful = !g_hash_table_contains(syntax->listed, class ? class->name : source->name);
+    }
     for (GSList *function = source->functions; function && source->sharing == SHARING_GENERIC;
          function = function->next) {
         for (GSList *at = ((Function *)function->data)->callees; at; at = at->next) {

@@ -11,6 +11,8 @@ typedef struct {
     GHashTable *entities; /* key -> Source, Function, Record or Decl, for all units */
     GHashTable *imported; /* the keys of bodies and initialisers that are done */
 
+    guint declarations;
+
     /* For the unit being read. */
     CXTranslationUnit unit;
     bool device_view;

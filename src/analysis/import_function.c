@@ -106,6 +106,7 @@ void import_declaration(Import *import, CXCursor cursor, TokenId top)
     if (!declaration) {
         declaration = describe_declaration(import, cursor);
         declaration->top = top;
+        declaration->order = import->declarations++;
         syntax_append(import->syntax, &source->declarations, declaration);
         if (declaration->definition) source->definition = declaration;
     }
@@ -285,7 +286,10 @@ static void import_definition(Import *import, CXCursor cursor)
     const char *key =
         syntax_string(import->syntax, "body %p %u %d", (void *)function, name, import->device_view);
     clang_visitChildren(cursor, read_attribute, function);
-    if (function->source->rejected || !name || !g_hash_table_add(import->imported, (char *)key)) return;
+    /* The methods of a local class or a closure have no text of their own, and so stay out of sight. */
+    if (function->source->rejected || !function->source->definition || !name ||
+        !g_hash_table_add(import->imported, (char *)key))
+        return;
 
     for (guint i = 0; i < function->parameter_count; i++) {
         const CXCursor parameter = clang_Cursor_getArgument(cursor, i);
@@ -305,4 +309,5 @@ void import_pending_bodies(Import *import)
 {
     for (guint i = 0; i < import->pending->len; i++)
         import_definition(import, g_array_index(import->pending, CXCursor, i));
+    g_array_set_size(import->pending, 0);
 }

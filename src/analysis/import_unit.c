@@ -9,6 +9,7 @@ typedef struct {
     const char *root; /* real, and with a final slash */
     const AmptCompileLine *line;
     GHashTable *owner_files;
+    GArray *instantiations; /* of CXCursor */
     bool has_device_view;
 } Unit;
 
@@ -159,6 +160,11 @@ static void read_unit(Unit *unit)
     Scope scope = {.import = import};
     clang_visitChildren(clang_getTranslationUnitCursor(import->unit), visit, &scope);
     import_pending_bodies(import);
+    for (guint i = 0; i < unit->instantiations->len; i++) {
+        const CXCursor cursor = g_array_index(unit->instantiations, CXCursor, i);
+        if (import_is_ours(import, cursor) && !is_dependent(cursor)) import_function(import, cursor);
+    }
+    import_pending_bodies(import);
 }
 
 static void note_definitions(Syntax *syntax, const GPtrArray *flags)
@@ -172,21 +178,32 @@ static void note_definitions(Syntax *syntax, const GPtrArray *flags)
     }
 }
 
+/* No cursor leads to an explicit instantiation, but the indexer names it for each reference in its body. */
+static void note_instantiation(CXClientData data, const CXIdxEntityRefInfo *reference)
+{
+    const CXCursor function = reference->container->cursor;
+    if (import_is_function(function) && !clang_Cursor_isNull(clang_getSpecializedCursorTemplate(function)) &&
+        !clang_Location_isInSystemHeader(clang_getCursorLocation(function)))
+        g_array_append_val(((Unit *)data)->instantiations, function);
+}
+
 static bool read_view(Unit *unit, CXIndex index, GPtrArray *flags, GError **error)
 {
     Import *import = unit->import;
     /* Unlike the plain parser, the indexer can skip the bodies in system headers, which are most of the work.
      */
     CXIndexAction action = clang_IndexAction_create(index);
-    IndexerCallbacks none = {0};
-    clang_indexSourceFile(action, NULL, &none, sizeof none,
-                          CXIndexOpt_SkipParsedBodiesInSession |
+    IndexerCallbacks callbacks = {.indexEntityReference = note_instantiation};
+    g_autoptr(GArray) instantiations = unit->instantiations = g_array_new(FALSE, FALSE, sizeof(CXCursor));
+    clang_indexSourceFile(action, unit, &callbacks, sizeof callbacks,
+                          CXIndexOpt_SkipParsedBodiesInSession | CXIndexOpt_IndexFunctionLocalSymbols |
                               CXIndexOpt_IndexImplicitTemplateInstantiations,
                           unit->line->source, (const char *const *)flags->pdata, (int)flags->len, NULL, 0,
                           &import->unit, CXTranslationUnit_None);
     clang_IndexAction_dispose(action);
     /* But only the plain parser goes on after a header that it cannot find. */
     if (import->unit && gave_up(import->unit)) {
+        g_array_set_size(instantiations, 0);
         clang_disposeTranslationUnit(import->unit);
         import->unit =
             clang_parseTranslationUnit(index, unit->line->source, (const char *const *)flags->pdata,

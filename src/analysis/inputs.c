@@ -64,6 +64,13 @@ static void survey_expr(Expr *expr, void *data)
     survey->reads_doubles |= expr->kind == EXPR_INDEX && expr->type->doubles;
 }
 
+/* Some clocks are read by assembly or through a library, and only the name tells. */
+static bool is_named_as_clock(const Function *function)
+{
+    return !function->parameter_count && !function->method &&
+           g_regex_match_simple("(time|seconds?|clock)$", function->name, G_REGEX_CASELESS, 0);
+}
+
 /* A generator returns a draw, or scrambles an integer state that outlasts the call. */
 static void survey_function(Function *function)
 {
@@ -74,8 +81,9 @@ static void survey_function(Function *function)
         expr_walk(body->data, survey_expr, &survey);
     const Type *result = function->result->type;
     const bool returns_number = type_is_value(result, LEAF_DOUBLE) || type_is_value(result, LEAF_INTEGER);
-    function->generator = returns_number && !survey.reads_doubles && !g_str_equal(function->name, "main") &&
-                          (survey.returns_draw || (survey.scrambles && survey.advances));
+    function->generator =
+        returns_number && !survey.reads_doubles && !g_str_equal(function->name, "main") &&
+        (survey.returns_draw || (survey.scrambles && survey.advances) || is_named_as_clock(function));
 }
 
 void syntax_mark_draws(Syntax *syntax)

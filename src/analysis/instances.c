@@ -227,7 +227,9 @@ Instance *instance_for_call(Flow *flow, Function *function, TokenId site)
     for (Instance *outer = flow->instance; outer; outer = outer->caller)
         if (outer->function == function) return outer;
     const guint most = MOST_NODES_OF_A_FUNCTION / MAX(function->size, FEWEST_NODES_COUNTED);
-    if (all && (function->source->sharing == SHARING_SINGLE || g_slist_nth(all, most))) return all->data;
+    if (all &&
+        (function->source->sharing == SHARING_SINGLE || function->source->stateful || g_slist_nth(all, most)))
+        return all->data;
 
     /* A call that two views or a macro repeat has one name to edit, and so one instance. */
     g_autofree char *key = g_strdup_printf("%p %u %p", (void *)flow->instance, site, (void *)function);

@@ -5,9 +5,9 @@
 enum { MOST_EXPANSIONS = 64 };
 
 /* Library templates that do nothing with a double but hold it. */
-static const char containers[] =
-    "vector array deque list initializer_list unique_ptr shared_ptr span allocator function "
-    "device_vector host_vector universal_vector device_ptr";
+static const char containers[] = "vector array deque list stack queue map unordered_map  initializer_list "
+                                 "unique_ptr shared_ptr span allocator function "
+                                 "device_vector host_vector universal_vector device_ptr";
 
 typedef struct {
     Flow *flow;

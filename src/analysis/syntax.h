@@ -109,6 +109,7 @@ struct Record {
 typedef struct {
     TokenId first, last, name;
     TokenId top; /* the start of the outermost declaration around it */
+    guint order; /* in which the declarations were met */
     Written result;
     Written *parameters;
     guint parameter_count;
@@ -133,6 +134,7 @@ struct Source {
     const char *rejected; /* why clang does */
     bool left;            /* the project file says to leave it */
     bool uncopied;        /* something speaks against copying its text */
+    bool stateful;        /* all its callers must go on sharing its static variables */
     TokenId unseen;
     Sharing sharing;
     guint id; /* among the description's copied functions */

@@ -113,6 +113,18 @@ def test_many_local_aliases_of_one_name_do_not_refer_to_each_other(ampt, tmp_pat
     assert found["pinned"] == []
 
 
+def test_a_template_that_another_file_instantiates_is_followed(ampt, tmp_path):
+    head = "template <class T> T total(const T *values);\n"
+    project = program(tmp_path / "project", head + "int main() { double v[] = {1, 2}; return total(v) != 3; }\n", "main.cpp")
+    (project / "total.cpp").write_text(
+        head + "template <class T> T total(const T *values) { double sum = values[0]; return sum + values[1]; }\n"
+        "template double total(const double *);\ntemplate float total(const float *);\n"
+    )
+    (project / "ampt.yaml").write_text((project / "ampt.yaml").read_text().replace(" -lm", " total.cpp"))
+    assert {"main.v", "total.sum"} <= set(genes(ampt, project))
+    Result(build(patched(project, patch(ampt, project, "--all", "float"), tmp_path / "patched")))
+
+
 def test_names_survive_unrelated_edits(ampt, tmp_path):
     edited = "/* A comment. */\n\nstatic double spare(double cells) { return cells; }\n" + SMOOTH.replace("{ ", "{\n")
     assert set(genes(ampt, program(tmp_path / "a", SMOOTH))) == set(genes(ampt, program(tmp_path / "b", edited)))

@@ -139,6 +139,21 @@ template <typename T, bool Real = is_floating_point_v<T>> double part(T x)
     else
         return twice.real();
 }
+template <typename T> T early(T x)
+{
+    Mat<T> grid(1);
+    grid(0, 0) = x * x;
+    return late(grid);
+}
+template <typename T> T late(Mat<T> &grid)
+{
+    return grid(0, 0);
+}
+template <typename T> T running_sum(T x)
+{
+    static T sum;
+    return sum += x;
+}
 double rec(double *a, int n)
 {
     return n ? a[n - 1] + rec(a, n - 1) : 0;
@@ -217,7 +232,15 @@ int main(int, char **argv)
     complex<double> z(s, u);
     z *= s;
     SHOW(abs(z * u) + z.real());
-    SHOW(part(z) + part(u));
+    SHOW(part(z) + part(u) + early(u));
+    SHOW(running_sum(s));
+    SHOW(running_sum(u));
+    struct Local {
+        double kept;
+        double scaled(double *by) const { return kept * *by; }
+    };
+    double by = u;
+    SHOW(Local{s}.scaled(&by));
     map<int, double> mp;
     mp[1] = s;
     mp[1] += u;
