@@ -81,6 +81,14 @@ static void reach(Function *function, bool kernels_only)
     for (GSList *at = function->callees; at; at = at->next) reach(at->data, kernels_only);
 }
 
+static void reach_untimed(Function *function)
+{
+    if (function->reached_untimed) return;
+    function->reached_untimed = true;
+    for (GSList *at = function->callees; at; at = at->next)
+        if (!((Function *)at->data)->kernel) reach_untimed(at->data);
+}
+
 static bool is_timed_root(const Function *function, bool kernels_only)
 {
     const bool called_unseen =
@@ -197,7 +205,8 @@ static Sharing choose_sharing(const Syntax *syntax, const Source *source)
     if (source->is_template) return takes_types(&syntax->text, source) ? SHARING_GENERIC : SHARING_SINGLE;
 
     const Function *function = source->functions->data;
-    bool doubles = false, untyped = false;
+    /* A copy also lets a check keep its precision in a helper that timed code shares. */
+    bool doubles = function->reached && function->reached_untimed, untyped = false;
     for (guint i = 0; i <= function->parameter_count; i++) {
         const Type *type = function_part(function, i)->type;
         doubles |= type_is_shared(type) && type->doubles;
@@ -260,6 +269,12 @@ void syntax_link(Syntax *syntax, bool kernels_only)
         Function *function = syntax->functions->pdata[i];
         if (is_timed_root(function, kernels_only)) reach(function, kernels_only);
         find_recursion(function);
+    }
+    for (guint i = 0; i < syntax->functions->len; i++) {
+        Function *function = syntax->functions->pdata[i];
+        if (!function->reached && !function->device &&
+            (function->calls || g_str_equal(function->name, "main")))
+            reach_untimed(function);
     }
     find_overloads(syntax);
     for (guint i = 0; i < syntax->sources->len; i++) settle_sharing(syntax, syntax->sources->pdata[i]);

@@ -158,10 +158,11 @@ struct Function {
     bool method, constructor, is_virtual, variadic, is_template, declared_outside;
     bool addressed;
     bool overloaded;
-    bool twin;      /* another overload differs from it only in precision */
-    bool generator; /* it returns random draws or clock readings */
-    bool reached;   /* by timed code */
-    bool listed;    /* its body is out of sight, but the program has it for float too */
+    bool twin;            /* another overload differs from it only in precision */
+    bool generator;       /* it returns random draws or clock readings */
+    bool reached;         /* by timed code */
+    bool reached_untimed; /* by host code that is not, such as a check of the result */
+    bool listed;          /* its body is out of sight, but the program has it for float too */
     bool visited, active;
 };
 

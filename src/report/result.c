@@ -59,6 +59,23 @@ static json_t *runs_json(const AmptHistory *history)
     return object;
 }
 
+/* Sums over all ranks and cores, so they can exceed the job's own time. */
+static json_t *seconds_json(const AmptHistory *history)
+{
+    double building = 0, running[AMPT_PHASE_COUNT] = {0};
+    const GPtrArray *evaluations = ampt_history_rows(history, AMPT_EVALUATION_TABLE);
+    for (guint i = 0; i < evaluations->len; i++) {
+        const AmptEvaluation *evaluation = evaluations->pdata[i];
+        building += evaluation->build_seconds;
+        for (guint j = 0; j < evaluation->runs->len; j++)
+            running[evaluation->phase] += ((const AmptRun *)evaluation->runs->pdata[j])->wall_seconds;
+    }
+    json_t *object = json_pack("{sf}", "build", building);
+    for (AmptPhase phase = 0; phase < AMPT_PHASE_COUNT; phase++)
+        json_object_set_new(object, ampt_phase_names[phase], json_real(running[phase]));
+    return object;
+}
+
 static json_t *timing_json(double speedup, double low, double high, double before, double after)
 {
     if (isnan(speedup)) return json_null();
@@ -110,7 +127,7 @@ char *ampt_report_result_json(const AmptHistory *history)
         json_pack("{ss si si si}", "scope", result.setup->scope, "inputs", gain ? gain->holdout_inputs : 0,
                   "passed", gain ? gain->holdout_passed : 0, "tries", ampt_history_holdout_tries(history));
     // clang-format off
-    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so ss? so so si so so sI}",
+    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so ss? so so si so so sI}",
         "verdict", result.word,
         "reason", verdict && !gain ? verdict->reason : NULL,
         "speedup", ampt_json_number(speedup_of(&result)),
@@ -120,6 +137,7 @@ char *ampt_report_result_json(const AmptHistory *history)
         "candidates", ampt_history_candidates(history)->len,
         "executions", ampt_history_executions(history),
         "runs", runs_json(history),
+        "seconds", seconds_json(history),
         "outcomes", outcomes_json(history),
         "stopped", verdict ? ampt_stop_names[verdict->stop] : NULL,
         "holdout", holdout,

@@ -36,6 +36,13 @@ def test_the_archive_has_the_documented_layout_and_plain_tools_read_it(finished,
     assert '"passed"' in shell("h5dump -d /evaluations/outcome archive.h5", out)
 
 
+def test_the_result_says_where_the_time_went(finished):
+    seconds = dict(finished.json["seconds"])
+    assert seconds.pop("build") == pytest.approx(sum(row["build_seconds"] for row in finished.rows("evaluations")))
+    assert sum(seconds.values()) == pytest.approx(sum(row["wall_seconds"] for row in finished.rows("runs")))
+    assert {phase for phase in seconds if seconds[phase]} == {phase for phase, runs in finished.json["runs"].items() if runs}
+
+
 def test_the_example_in_the_docs_runs(finished, out, capsys, monkeypatch):
     monkeypatch.chdir(out)
     exec(re.search("```python\n(.*?)```", (ROOT / "docs/archive.md").read_text(), re.S)[1], {})

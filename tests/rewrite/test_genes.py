@@ -125,6 +125,17 @@ def test_a_template_that_another_file_instantiates_is_followed(ampt, tmp_path):
     Result(build(patched(project, patch(ampt, project, "--all", "float"), tmp_path / "patched")))
 
 
+def test_a_check_keeps_its_precision_in_a_helper_that_timed_code_shares(ampt, tmp_path):
+    source = """#include <stdio.h>
+static double third(double value) { return value / 3.0; }
+static void verify(void) { printf("%.17g\\n", third(1)); }
+int main(void) { printf("%.17g\\n", third(1)); verify(); }
+"""
+    project = program(tmp_path / "project", source)
+    timed, checked = Result(build(patched(project, patch(ampt, project, "--all", "float"), tmp_path / "patched"))).numbers
+    assert checked == 1 / 3 != timed
+
+
 def test_names_survive_unrelated_edits(ampt, tmp_path):
     edited = "/* A comment. */\n\nstatic double spare(double cells) { return cells; }\n" + SMOOTH.replace("{ ", "{\n")
     assert set(genes(ampt, program(tmp_path / "a", SMOOTH))) == set(genes(ampt, program(tmp_path / "b", edited)))
