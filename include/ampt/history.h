@@ -78,7 +78,22 @@ typedef struct {
     double wall_seconds, kernel_seconds;
     guint64 launches;
     double ratio; /* its time over the original's on that input and device; NaN unless it was timed */
+    /* The last two are kept only for the runs of the search. */
+    GArray *kernel_times; /* seconds in each of ampt_program_kernels */
+    /* AMPT_SKETCH_WIDTH numbers for each output: its signed deviations over the tolerance, folded with fixed
+     * random signs. The sketch of a sum of deviations is the sum of their sketches, and a sketch's length is
+     * about theirs. Empty unless every output could be compared. */
+    GArray *sketch;
 } AmptRun;
+
+enum { AMPT_SKETCH_WIDTH = 32 };
+
+/* How an evaluation of the search saved time. */
+typedef enum {
+    AMPT_REPLAYED = 1,  /* built by repeating the compilers' own steps, not by the project's command */
+    AMPT_HOSTED = 2,    /* run in a process that keeps its CUDA context */
+    AMPT_SAME_CODE = 4, /* not run: its runs are those of an earlier candidate with the same machine code */
+} AmptShortcut;
 
 /* The runs of one build. */
 typedef struct {
@@ -89,6 +104,8 @@ typedef struct {
     AmptOutcome outcome;
     char *message; /* why it failed */
     double build_seconds;
+    double judge_seconds; /* spent on reading and comparing outputs */
+    guint shortcuts;      /* of AmptShortcut */
     GPtrArray *runs;
 } AmptEvaluation;
 

@@ -45,6 +45,8 @@ const AmptGene *ampt_program_genes(const AmptProgram *program, guint *count);
 const AmptRemark *ampt_program_pinned(const AmptProgram *program, guint *count);
 const AmptRemark *ampt_program_notes(const AmptProgram *program, guint *count);
 const AmptEdge *ampt_program_edges(const AmptProgram *program, guint *count);
+/* The names of the launched kernels, without their namespaces. Overloads and instantiations share one. */
+const char *const *ampt_program_kernels(const AmptProgram *program, guint *count);
 
 /* Whether the genes were chosen for kernel time (device code and its data) or for wall time. */
 bool ampt_program_times_kernels(const AmptProgram *program);

@@ -27,6 +27,17 @@ static void keep_text(AmptProgram *program, const Text *text)
     }
 }
 
+static void keep_kernels(AmptProgram *program, const Syntax *syntax)
+{
+    g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < syntax->functions->len; i++) {
+        const Function *function = syntax->functions->pdata[i];
+        if (!function->kernel || !function->reached || !function->source) continue;
+        char *name = g_string_chunk_insert_const(program->strings, function->source->name);
+        if (g_hash_table_add(kept, name)) g_array_append_val(program->kernels, name);
+    }
+}
+
 static void describe(Syntax *syntax, const AmptAnalysisRequest *request, AmptProgram *program)
 {
     Flow flow = {.syntax = syntax, .text = &syntax->text, .request = request, .program = program};
@@ -54,6 +65,7 @@ static void describe(Syntax *syntax, const AmptAnalysisRequest *request, AmptPro
     flow_make_genes(&flow);
     flow_make_notes(&flow);
     keep_text(program, flow.text);
+    keep_kernels(program, syntax);
 }
 
 AmptProgram *ampt_analyze(const AmptAnalysisRequest *request, GError **error)

@@ -34,9 +34,9 @@ static void note_call(Expr *expr, void *data)
     const Text *text = &linker->syntax->text;
     const TokenId name = expr->callee ? expr->callee->word : 0;
     if (callee->source && !callee->lambda)
-        callee->source->uncopied |=
-            !linker->caller || linker->caller->source->left || text_token(text, name)->directive ||
-            !text_file_of(text, name)->editable || !text_is(text, name, callee->source->name);
+        callee->source->uncopied |= !caller || caller->left || text_token(text, name)->directive ||
+                                    !text_file_of(text, name)->editable ||
+                                    !text_is(text, name, callee->source->name);
 
     for (Expr *argument = expr->child; argument && only_configures_kernel(expr->name);
          argument = argument->next) {

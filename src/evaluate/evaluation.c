@@ -29,7 +29,10 @@ AmptEvaluation *ampt_evaluation_new(const AmptBench *bench, GBytes *vector, cons
 
 void ampt_evaluation_add(AmptEvaluation *evaluation, const AmptSample *sample)
 {
-    g_autoptr(GBytes) run = ampt_record_pack(&ampt_run_schema, sample->run);
+    AmptRun kept = *sample->run;
+    if (evaluation->phase > AMPT_SEARCH) kept.kernel_times = kept.sketch = NULL;
+    g_autoptr(GBytes) run = ampt_record_pack(&ampt_run_schema, &kept);
+    evaluation->judge_seconds += sample->judge_seconds;
     g_ptr_array_add(evaluation->runs, ampt_record_unpack(&ampt_run_schema, run));
     if (evaluation->message || !sample->message) return;
     evaluation->outcome = sample->run->outcome;

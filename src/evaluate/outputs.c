@@ -2,9 +2,13 @@
 
 #include "ampt/archive.h"
 #include "ampt/error.h"
+#include "ampt/files.h"
+#include "ampt/process.h"
 
-#include <float.h>
+#include <fcntl.h>
 #include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { LONGEST_NUMBER = 400 };
 
@@ -57,77 +61,73 @@ static bool scan_matches(const GRegex *pattern, const char *text, gsize length, 
     return true;
 }
 
-static bool read_values(const AmptOutput *output, const char *path, GArray *values, GError **error)
+static bool parse_values(const AmptOutput *output, const char *path, GArray *values, GError **error)
 {
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return ampt_fail(error, AMPT_ERROR_OUTPUT, "was not written");
     if (output->format == AMPT_HDF5) return ampt_hdf5_read_values(path, output->dataset, values, error);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
     if (!file) return false;
     const gsize size = g_mapped_file_get_length(file);
-    const void *bytes = size ? g_mapped_file_get_contents(file) : "";
-    if (output->pattern) return scan_matches(output->pattern, bytes, size, values, error);
-    if (output->format == AMPT_TEXT) {
-        scan_text(bytes, size, values);
-        return true;
-    }
-    const gsize width = output->format == AMPT_F64 ? sizeof(double) : sizeof(float);
-    if (size % width || size / width > G_MAXINT)
-        return ampt_fail(error, AMPT_ERROR_OUTPUT,
-                         "has %zu bytes, which is not up to 2^31 values of %zu bytes", size, width);
-    g_array_set_size(values, size / width);
-    for (guint i = 0; i < values->len; i++)
-        g_array_index(values, double, i) =
-            output->format == AMPT_F64 ? ((const double *)bytes)[i] : ((const float *)bytes)[i];
+    const char *text = size ? g_mapped_file_get_contents(file) : "";
+    if (output->pattern) return scan_matches(output->pattern, text, size, values, error);
+    scan_text(text, size, values);
     return true;
 }
 
-GArray *ampt_output_read(const AmptOutput *output, const char *path, GError **error)
+static bool spill(const GArray *parsed, AmptValues *values, GError **error)
 {
-    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
-    if (!read_values(output, path, values, error)) return NULL;
-    if (values->len) return g_steal_pointer(&values);
+    g_autofree char *path = ampt_process_scratch_path("values");
+    values->file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    values->count = parsed->len;
+    unlink(path);
+    return (values->file >= 0 && ampt_write_all(values->file, parsed->data, parsed->len * sizeof(double))) ||
+           ampt_fail_errno(error, "write", path);
+}
+
+static bool open_values(const AmptOutput *output, const char *path, AmptValues *values, GError **error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return ampt_fail(error, AMPT_ERROR_OUTPUT, "was not written");
+    if (access(path, R_OK) != 0) return ampt_fail(error, AMPT_ERROR_OUTPUT, "cannot be read");
+    if (output->pattern || output->format == AMPT_TEXT || output->format == AMPT_HDF5) {
+        g_autoptr(GArray) parsed = g_array_new(FALSE, FALSE, sizeof(double));
+        return parse_values(output, path, parsed, error) && spill(parsed, values, error);
+    }
+    if (output->format == AMPT_F32) values->width = sizeof(float);
+    if (status.st_size % values->width)
+        return ampt_fail(error, AMPT_ERROR_OUTPUT,
+                         "has %zu bytes, which is no whole number of %zu-byte values", (gsize)status.st_size,
+                         values->width);
+    values->count = status.st_size / values->width;
+    values->file = open(path, O_RDONLY | O_CLOEXEC);
+    return values->file >= 0 || ampt_fail_errno(error, "read", path);
+}
+
+AmptValues *ampt_values_open(const AmptOutput *output, const char *path, GError **error)
+{
+    g_autoptr(AmptValues) values = g_new(AmptValues, 1);
+    *values = (AmptValues){.file = -1, .width = sizeof(double)};
+    if (!open_values(output, path, values, error)) return NULL;
+    if (values->count) return g_steal_pointer(&values);
     g_set_error_literal(error, AMPT_ERROR, AMPT_ERROR_OUTPUT, "holds no number");
     return NULL;
 }
 
-static double unit_in_last_place(double value, AmptFormat format)
+void ampt_values_free(AmptValues *values)
 {
-    const int digits = format == AMPT_F32 ? FLT_MANT_DIG : DBL_MANT_DIG;
-    const int least_exponent = (format == AMPT_F32 ? FLT_MIN_EXP : DBL_MIN_EXP) - 1;
-    return ldexp(1, (value == 0 ? least_exponent : MAX(ilogb(value), least_exponent)) - digits + 1);
+    ampt_fd_close(values->file);
+    g_free(values);
 }
 
-static double deviation(const AmptOutput *output, double value, double expected)
+bool ampt_values_read(const AmptValues *values, gsize first, gsize count, double *numbers, GError **error)
 {
-    const double difference = fabs(value - expected);
-    if (output->metric == AMPT_VALUE) return fabs(value);
-    if (difference == 0) return 0;
-    if (output->metric == AMPT_RELATIVE_MAX) return difference / fabs(expected);
-    return output->metric == AMPT_ULP ? difference / unit_in_last_place(expected, output->format)
-                                      : difference;
-}
-
-double ampt_output_error(const AmptOutput *output, const GArray *values, const GArray *reference)
-{
-    /* Wide enough that no square overflows or vanishes. */
-    long double squared_error = 0, squared_size = 0;
-    double largest = 0;
-    guint compared = 0;
-    for (guint i = 0; i < values->len; i++) {
-        const double value = g_array_index(values, double, i), expected = g_array_index(reference, double, i);
-        if (!isfinite(value) || !isfinite(expected)) {
-            if (output->metric != AMPT_VALUE && (value == expected || (isnan(value) && isnan(expected))))
-                continue;
-            return NAN;
-        }
-        const double error = deviation(output, value, expected);
-        largest = MAX(largest, error);
-        squared_error += (long double)error * error;
-        squared_size += (long double)expected * expected;
-        compared++;
+    const gsize size = count * values->width;
+    if (pread(values->file, numbers, size, (off_t)(first * values->width)) != (ssize_t)size)
+        return ampt_fail_errno(error, "read", "an output");
+    for (gsize i = count; values->width == sizeof(float) && i-- > 0;) {
+        float narrow;
+        memcpy(&narrow, (char *)numbers + i * sizeof narrow, sizeof narrow);
+        numbers[i] = narrow;
     }
-    if (!compared) return NAN;
-    return output->metric == AMPT_RELATIVE_L2 && largest > 0 ? (double)sqrtl(squared_error / squared_size)
-                                                             : largest;
+    return true;
 }

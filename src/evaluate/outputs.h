@@ -1,11 +1,18 @@
-/* The numbers in a program's outputs, and how far they lie from the original's. */
+/* The numbers in a program's outputs. They stay on disk, so no output is too large to compare. */
 #pragma once
 
 #include "ampt/project.h"
 
-/* An array of double that is not empty. An error's message completes a sentence about the output. */
-GArray *ampt_output_read(const AmptOutput *output, const char *path, GError **error);
+typedef struct {
+    int file;    /* of raw numbers; it outlives the run's folder */
+    gsize width; /* of a float or a double */
+    gsize count; /* never 0 */
+} AmptValues;
 
-/* Of two arrays of the same length. NaN if a value is not finite where the reference's is, or differs where
- * that is not. */
-double ampt_output_error(const AmptOutput *output, const GArray *values, const GArray *reference);
+/* The message of an AMPT_ERROR_OUTPUT completes a sentence about the output. */
+AmptValues *ampt_values_open(const AmptOutput *output, const char *path, GError **error);
+void ampt_values_free(AmptValues *values);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptValues, ampt_values_free)
+
+/* Safe to call from several threads at once. */
+bool ampt_values_read(const AmptValues *values, gsize first, gsize count, double *numbers, GError **error);

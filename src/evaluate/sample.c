@@ -2,7 +2,8 @@
 
 #include "ampt/error.h"
 #include "ampt/process.h"
-#include "evaluate/outputs.h"
+#include "ampt/statistics.h"
+#include "evaluate/metrics.h"
 #include "timer/trace.h"
 
 #include <math.h>
@@ -52,29 +53,6 @@ G_GNUC_PRINTF(3, 4) static void condemn(AmptSample *sample, AmptOutcome outcome,
     if (outcome != AMPT_INACCURATE) sample->run->share = INFINITY;
 }
 
-/* Returns whether every process that used CUDA left its totals. */
-static bool read_trace(AmptSample *sample, const char *path)
-{
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL)) return true;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    int unfinished = 0;
-    for (char **line = lines; *line && **line; line++) {
-        unsigned long long nanoseconds, launches;
-        guint failed_calls;
-        int code;
-        const bool totals =
-            sscanf(*line, AMPT_TRACE_TOTALS, &nanoseconds, &launches, &failed_calls, &code) == 4;
-        unfinished += totals ? -1 : 1;
-        if (!totals) continue;
-        sample->run->kernel_seconds += (double)nanoseconds * 1e-9;
-        sample->run->launches += launches;
-        sample->failed_calls += failed_calls;
-        if (!sample->first_cuda_error) sample->first_cuda_error = code;
-    }
-    return unfinished == 0;
-}
-
 typedef struct {
     const AmptBench *bench;
     const AmptWorkspace *workspace;
@@ -114,7 +92,7 @@ static bool execute(const Order *order, const Folder *folder, AmptExit *exit, GE
 static void judge_ending(AmptSample *sample, const Order *order, const Folder *folder, const AmptExit *exit)
 {
     const AmptSample *reference = order->reference;
-    const bool whole_trace = read_trace(sample, folder->trace_path);
+    const bool whole_trace = ampt_trace_read(sample, order->bench->program, folder->trace_path);
     const guint64 launches = sample->run->launches;
     g_autofree char *ending = ampt_exit_describe(exit), *complaints = ampt_log_tail(folder->stderr_path);
     g_autofree char *tail = *complaints ? g_strdup(complaints) : ampt_log_tail(folder->stdout_path);
@@ -134,48 +112,58 @@ static void judge_ending(AmptSample *sample, const Order *order, const Folder *f
                 *order->bench->placement->gpu.uuid ? "" : ", and no GPU is visible here");
 }
 
-static void judge_output(AmptSample *sample, const Order *order, const Folder *folder, guint position)
+static bool judge_output(AmptSample *sample, const Order *order, const Folder *folder, guint position,
+                         GError **error)
 {
     const AmptOutput *output = &g_array_index(order->bench->project->outputs, AmptOutput, position);
     g_autofree char *path = output->pattern
                                 ? g_strdup(folder->stdout_path)
                                 : g_build_filename(folder->work, order->input->output_files[position], NULL);
     g_autoptr(GError) problem = NULL;
-    GArray *values = ampt_output_read(output, path, &problem);
+    AmptValues *values = ampt_values_open(output, path, &problem);
+    if (!values && ampt_error_status(problem) != AMPT_ERROR_OUTPUT) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
     if (!values) {
         g_autofree char *tail = output->pattern ? ampt_log_tail(path) : g_strdup("");
         condemn(sample, AMPT_NO_OUTPUT, "ended, but the output on line %u, %s, %s%s%s", output->line,
                 output->label, problem->message, *tail ? " in:" : "", tail);
-        return;
+        return true;
     }
     g_ptr_array_add(sample->values, values);
-    const GArray *expected = order->reference ? order->reference->values->pdata[position] : values;
-    if (values->len != expected->len) {
-        condemn(sample, AMPT_WRONG_COUNT, "gave %u values in %s, not %u", values->len, output->label,
-                expected->len);
-        return;
+    const AmptValues *expected = order->reference ? order->reference->values->pdata[position] : values;
+    if (values->count != expected->count) {
+        condemn(sample, AMPT_WRONG_COUNT, "gave %zu values in %s, not %zu", values->count, output->label,
+                expected->count);
+        return true;
     }
-    const double error = ampt_output_error(output, values, expected);
-    g_array_index(sample->run->errors, double, position) = error;
-    if (isnan(error)) condemn(sample, AMPT_NOT_FINITE, "gave NaN or infinity in %s", output->label);
-    if (error > 0) sample->run->share = fmax(sample->run->share, error / output->tolerance);
+    AmptDeviation found;
+    if (!ampt_compare(output, values, expected, &found, error)) return false;
+    g_array_index(sample->run->errors, double, position) = found.error;
+    g_array_append_vals(sample->run->sketch, found.sketch, AMPT_SKETCH_WIDTH);
+    if (isnan(found.error)) condemn(sample, AMPT_NOT_FINITE, "gave NaN or infinity in %s", output->label);
+    if (found.error > 0) sample->run->share = fmax(sample->run->share, found.error / output->tolerance);
+    return true;
 }
 
 /* Inaccuracy comes last, so that a fault in a later output is not taken for a near miss. */
-static void judge_outputs(AmptSample *sample, const Order *order, const Folder *folder)
+static bool judge_outputs(AmptSample *sample, const Order *order, const Folder *folder, GError **error)
 {
     const GArray *outputs = order->bench->project->outputs;
     for (guint i = 0; i < outputs->len; i++) {
         g_array_append_vals(sample->run->errors, &(double){NAN}, 1);
-        if (!sample->message) judge_output(sample, order, folder, i);
+        if (!sample->message && !judge_output(sample, order, folder, i, error)) return false;
     }
+    if (sample->message) g_array_set_size(sample->run->sketch, 0);
     for (guint i = 0; i < outputs->len; i++) {
         const AmptOutput *output = &g_array_index(outputs, AmptOutput, i);
-        const double error = g_array_index(sample->run->errors, double, i);
-        if (!(error <= output->tolerance))
+        const double found = g_array_index(sample->run->errors, double, i);
+        if (!(found <= output->tolerance))
             condemn(sample, AMPT_INACCURATE, "had a %s error of %.3g in %s, above the tolerance of %.3g",
-                    ampt_metric_name(output->metric), error, output->label, output->tolerance);
+                    ampt_metric_name(output->metric), found, output->label, output->tolerance);
     }
+    return true;
 }
 
 /* The mirror lacks the output files, but a link on the way to one could still lead to an old one. */
@@ -209,15 +197,17 @@ static AmptSample *take_sample(const Order *order, GError **error)
     AmptExit exit = {0};
     if (!prepare_folder(order, &folder, error) || !execute(order, &folder, &exit, error)) return NULL;
 
-    AmptSample *sample = g_new0(AmptSample, 1);
+    const double start = ampt_now_seconds();
+    g_autoptr(AmptSample) sample = g_new0(AmptSample, 1);
     sample->run = ampt_record_new(&ampt_run_schema);
     sample->run->input = order->input->number;
     sample->run->wall_seconds = exit.wall_seconds;
     sample->run->ratio = NAN;
-    sample->values = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    sample->values = g_ptr_array_new_with_free_func((GDestroyNotify)ampt_values_free);
     judge_ending(sample, order, &folder, &exit);
-    judge_outputs(sample, order, &folder);
-    return sample;
+    if (!judge_outputs(sample, order, &folder, error)) return NULL;
+    sample->judge_seconds = ampt_now_seconds() - start;
+    return g_steal_pointer(&sample);
 }
 
 AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMode mode,

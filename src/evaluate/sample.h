@@ -12,8 +12,9 @@ typedef enum {
 
 typedef struct {
     AmptRun *run;
-    GPtrArray *values; /* for each output, a GArray of double */
-    char *message;     /* completes "it ..." if it failed */
+    GPtrArray *values; /* for each output, its AmptValues */
+    double judge_seconds;
+    char *message; /* completes "it ..." if it failed */
     guint failed_calls;
     int first_cuda_error;
 } AmptSample;
@@ -27,6 +28,9 @@ AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMod
 /* Runs a candidate on the reference's input, and judges it. */
 AmptSample *ampt_sample_candidate(const AmptBench *bench, const AmptWorkspace *workspace,
                                   const AmptSample *reference, AmptRunMode mode, GError **error);
+
+/* Adds up the timer's file. Returns whether every process that used CUDA left its totals. */
+bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char *path);
 
 /* The time that the search is about. */
 double ampt_run_seconds(const AmptBench *bench, const AmptRun *run);

@@ -108,7 +108,7 @@ static AmptScore score_runs(const GPtrArray *runs)
 
 static void add_evaluation(AmptHistory *history, const AmptEvaluation *evaluation)
 {
-    history->runs[evaluation->phase] += evaluation->runs->len;
+    if (!(evaluation->shortcuts & AMPT_SAME_CODE)) history->runs[evaluation->phase] += evaluation->runs->len;
     if (!*evaluation->digest) return;
     AmptCandidate *candidate = g_hash_table_lookup(history->by_digest, evaluation->digest);
     if (!candidate) {

@@ -18,7 +18,9 @@ const AmptSchema ampt_run_schema = AMPT_SCHEMA("runs", AmptRun,
     AMPT_FIELD(AmptRun, wall_seconds, REAL),
     AMPT_FIELD(AmptRun, kernel_seconds, REAL),
     AMPT_FIELD(AmptRun, launches, LONG),
-    AMPT_FIELD(AmptRun, ratio, REAL));
+    AMPT_FIELD(AmptRun, ratio, REAL),
+    AMPT_FIELD(AmptRun, kernel_times, REALS),
+    AMPT_FIELD(AmptRun, sketch, REALS));
 
 const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
     [AMPT_SETUP_TABLE] = AMPT_SCHEMA("setup", AmptSetup,
@@ -65,6 +67,8 @@ const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
         AMPT_FIELD(AmptEvaluation, outcome, COUNT, .labels = ampt_outcome_names),
         AMPT_FIELD(AmptEvaluation, message, TEXT),
         AMPT_FIELD(AmptEvaluation, build_seconds, REAL),
+        AMPT_FIELD(AmptEvaluation, judge_seconds, REAL),
+        AMPT_FIELD(AmptEvaluation, shortcuts, COUNT),
         AMPT_FIELD(AmptEvaluation, runs, ROWS, .rows = &ampt_run_schema)),
     [AMPT_MIGRATION_TABLE] = AMPT_SCHEMA("migrations", AmptMigration,
         AMPT_FIELD(AmptMigration, source, COUNT),

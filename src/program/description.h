@@ -138,6 +138,7 @@ struct AmptProgram {
     GString *text; /* all files, one after another */
     GArray *files;
     GArray *genes, *pinned, *notes, *edges;
+    GArray *kernels;      /* of const char * */
     GArray *gene_of_slot; /* of int, -1 for none */
     GArray *words, *definitions, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls;
     guint instance_count, site_count;

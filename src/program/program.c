@@ -16,6 +16,7 @@ AmptProgram *ampt_program_new(void)
     program->pinned = g_array_new(FALSE, TRUE, sizeof(AmptRemark));
     program->notes = g_array_new(FALSE, TRUE, sizeof(AmptRemark));
     program->edges = g_array_new(FALSE, TRUE, sizeof(AmptEdge));
+    program->kernels = g_array_new(FALSE, TRUE, sizeof(const char *));
     program->gene_of_slot = g_array_new(FALSE, TRUE, sizeof(int));
     program->words = g_array_new(FALSE, TRUE, sizeof(AmptWord));
     program->definitions = g_array_new(FALSE, TRUE, sizeof(AmptDefinition));
@@ -37,7 +38,7 @@ void ampt_program_free(AmptProgram *program)
     GArray *arrays[] = {program->files,   program->genes,        program->pinned, program->notes,
                         program->edges,   program->gene_of_slot, program->words,  program->definitions,
                         program->scales,  program->nodes,        program->roots,  program->crossings,
-                        program->helpers, program->helper_calls};
+                        program->helpers, program->helper_calls, program->kernels};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
     g_string_free(program->text, TRUE);
     g_string_chunk_free(program->strings);
@@ -68,6 +69,11 @@ const AmptRemark *ampt_program_notes(const AmptProgram *program, guint *count)
 const AmptEdge *ampt_program_edges(const AmptProgram *program, guint *count)
 {
     return items(program->edges, count);
+}
+
+const char *const *ampt_program_kernels(const AmptProgram *program, guint *count)
+{
+    return items(program->kernels, count);
 }
 
 bool ampt_program_times_kernels(const AmptProgram *program)

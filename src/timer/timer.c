@@ -2,19 +2,45 @@
 #include "timer/trace.h"
 
 #include <cupti.h>
+#include <pthread.h>
+#include <search.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { BUFFER_BYTES = 1 << 20 };
 
-static atomic_ullong kernel_nanoseconds, launches;
+typedef struct {
+    char *symbol;
+    unsigned long long nanoseconds, launches;
+} Kernel;
+
+static void *kernels; /* a search tree */
+static pthread_mutex_t kernels_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint failed_calls;
 static atomic_int first_error;
 static atomic_bool incomplete;
 static pid_t traced_process;
+
+static int compare_kernels(const void *first, const void *second)
+{
+    return strcmp(((const Kernel *)first)->symbol, ((const Kernel *)second)->symbol);
+}
+
+static Kernel *find_kernel(const char *symbol)
+{
+    Kernel **known = tfind(&(Kernel){.symbol = (char *)symbol}, &kernels, compare_kernels);
+    if (known) return *known;
+    const size_t size = strlen(symbol) + 1;
+    Kernel *kernel = calloc(1, sizeof *kernel + size);
+    if (!kernel) abort();
+    kernel->symbol = memcpy(kernel + 1, symbol, size);
+    tsearch(kernel, &kernels, compare_kernels);
+    return kernel;
+}
 
 static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
@@ -27,14 +53,17 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
                                  size_t used)
 {
     (void)size;
+    pthread_mutex_lock(&kernels_lock);
     for (CUpti_Activity *record = NULL; cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
         if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) continue;
-        /* Later versions of the record keep these two fields where they are. */
-        const CUpti_ActivityKernel4 *kernel = (const CUpti_ActivityKernel4 *)record;
-        if (kernel->start == 0 || kernel->end < kernel->start) incomplete = true;
-        kernel_nanoseconds += kernel->end - kernel->start;
-        launches++;
+        /* Later versions of the record keep these fields where they are. */
+        const CUpti_ActivityKernel4 *launch = (const CUpti_ActivityKernel4 *)record;
+        if (launch->start == 0 || launch->end < launch->start) incomplete = true;
+        Kernel *kernel = find_kernel(launch->name ? launch->name : "?");
+        kernel->nanoseconds += launch->end - launch->start;
+        kernel->launches++;
     }
+    pthread_mutex_unlock(&kernels_lock);
     size_t dropped = 0;
     cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
     if (dropped) incomplete = true;
@@ -80,6 +109,13 @@ static FILE *open_trace(void)
     return path ? fopen(path, "ae") : NULL;
 }
 
+static void write_kernel(const void *node, VISIT visit, void *trace)
+{
+    const Kernel *kernel = *(Kernel *const *)node;
+    if (visit == postorder || visit == leaf)
+        fprintf(trace, AMPT_TRACE_KERNEL "%s\n", kernel->nanoseconds, kernel->launches, kernel->symbol);
+}
+
 static void write_totals(void)
 {
     /* A forked child inherits this handler, and the counts with it. */
@@ -87,8 +123,12 @@ static void write_totals(void)
     if (cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != CUPTI_SUCCESS) incomplete = true;
     FILE *trace = incomplete && !failed_calls ? NULL : open_trace();
     if (!trace) return;
-    fprintf(trace, AMPT_TRACE_TOTALS, atomic_load(&kernel_nanoseconds), atomic_load(&launches),
-            atomic_load(&failed_calls), atomic_load(&first_error));
+    /* Whole lines, since other processes append too. */
+    setlinebuf(trace);
+    pthread_mutex_lock(&kernels_lock);
+    twalk_r(kernels, write_kernel, trace);
+    pthread_mutex_unlock(&kernels_lock);
+    fprintf(trace, AMPT_TRACE_END, atomic_load(&failed_calls), atomic_load(&first_error));
     fclose(trace);
 }
 

@@ -1,9 +1,11 @@
-/* The timer appends to the file that this variable names. Each process that uses CUDA writes "start" on a
- * line when it begins, and a line of totals when it exits with a complete trace. */
+/* The timer appends to the file that this variable names. Each process that uses CUDA writes a line when it
+ * begins. If it exits with a complete trace, it writes one for each kernel, and an end line. */
 #pragma once
 
 #define AMPT_TRACE_FILE "AMPT_TRACE_FILE"
 
-/* kernel nanoseconds, launches, failed CUDA calls, the first one's error code */
-#define AMPT_TRACE_TOTALS "totals %llu %llu %u %d\n"
 #define AMPT_TRACE_START "start\n"
+/* nanoseconds and launches; the kernel's symbol follows */
+#define AMPT_TRACE_KERNEL "kernel %llu %llu "
+/* failed CUDA calls, the first one's error code */
+#define AMPT_TRACE_END "end %u %d\n"
