@@ -16,13 +16,13 @@ function(ampt_module name)
   target_link_libraries(${name} PUBLIC ampt_settings PRIVATE ${ARGN})
 endfunction()
 
-# ampt_companion(NAME MODULE|EXECUTABLE SOURCE LIBRARIES...): code that runs outside the tuner's process.
+# ampt_companion(NAME MODULE|EXECUTABLE SOURCES LIBRARIES...): code that runs outside the tuner's process.
 # It is loaded into other people's programs, so it gets neither GLib nor the sanitizers.
-function(ampt_companion name kind source)
+function(ampt_companion name kind sources)
   if(kind STREQUAL "MODULE")
-    add_library(${name} MODULE ${source})
+    add_library(${name} MODULE ${sources})
   else()
-    add_executable(${name} ${source})
+    add_executable(${name} ${sources})
   endif()
   target_include_directories(${name} PRIVATE src)
   target_link_libraries(${name} PRIVATE ${ARGN})

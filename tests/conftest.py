@@ -24,8 +24,10 @@ class Ampt:
         "G_DEBUG": "fatal-criticals",
     }
 
-    def start(self, *arguments, ranks=None, env=None, text=True, **options):
+    def start(self, *arguments, ranks=None, cores=None, env=None, text=True, **options):
         launcher = ["mpirun", "--oversubscribe", "-np", str(ranks)] if ranks else []
+        if cores:
+            launcher = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])), *launcher]
         # Open MPI leaks from plug-ins that it has unloaded, which no suppression can name.
         leaks = {"ASAN_OPTIONS": "detect_leaks=0"} if ranks else {}
         return subprocess.Popen(

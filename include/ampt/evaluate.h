@@ -22,18 +22,22 @@ char *ampt_patch_digest(const AmptRewrite *rewrite);
 AmptEvaluation *ampt_evaluation_new(const AmptBench *bench, GBytes *vector, const char *digest,
                                     AmptPhase phase);
 
-/* The search's pipeline: it builds on all of the rank's cores, while what is ready runs, one at a time. */
+/* The search's pipeline: it builds on all of the rank's cores, while what is ready runs. */
 typedef struct AmptEvaluator AmptEvaluator;
 AmptEvaluator *ampt_evaluator_new(const AmptBench *bench);
 /* Waits for the tasks that it has. */
 void ampt_evaluator_free(AmptEvaluator *evaluator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptEvaluator, ampt_evaluator_free)
 
-enum { AMPT_BASELINE_RUNS = 2 };
+/* The original runs so often on each input, and at most so many more times in all to check the short cuts. */
+enum { AMPT_BASELINE_RUNS = 2, AMPT_CHECK_RUNS = 3 };
 
-/* Times the original on an input and keeps its outputs, unless that was done before. The runs go to `record`.
- * No task may be under way. */
-bool ampt_evaluator_add_input(AmptEvaluator *evaluator, guint input, AmptEvaluation *record, GError **error);
+/* Starts a round. Times the original and keeps its outputs, on those of the inputs that are new. The runs go
+ * to `record`, and so does the reason if a short cut cannot be taken. Once forbidden, short cuts stay so. */
+bool ampt_evaluator_begin(AmptEvaluator *evaluator, const GArray *inputs, bool shortcuts,
+                          AmptEvaluation *record, GError **error);
+/* Frees the GPU, once every task has been collected. */
+void ampt_evaluator_end(AmptEvaluator *evaluator);
 
 typedef struct {
     AmptEvaluation *evaluation; /* is filled in */

@@ -11,6 +11,13 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(AmptFd, ampt_fd_close, -1)
 
 bool ampt_write_all(int fd, const void *data, gsize size);
 
+/* Replaces a scratch file, without the cost of making it durable. */
+bool ampt_write_scratch(const char *path, const void *data, gsize size, GError **error);
+bool ampt_write_bytes(const char *path, GBytes *bytes, GError **error);
+
+GBytes *ampt_read_bytes(const char *path, GError **error);
+bool ampt_checksum_file(GChecksum *checksum, const char *path, GError **error);
+
 /* Waits for an flock, which lasts until `lock` is closed. It holds between threads as between processes. */
 bool ampt_lock_file(const char *path, int operation, AmptFd *lock, GError **error);
 

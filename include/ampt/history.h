@@ -76,6 +76,7 @@ typedef struct {
     GArray *errors; /* for each output */
     double share;   /* the largest error over its tolerance */
     double wall_seconds, kernel_seconds;
+    double device_seconds; /* for which it had the GPU to itself */
     guint64 launches;
     double ratio; /* its time over the original's on that input and device; NaN unless it was timed */
     /* The last two are kept only for the runs of the search. */
@@ -125,6 +126,8 @@ typedef struct {
     double program_speedup, program_low, program_high, program_original_seconds, program_tuned_seconds;
     guint holdout_inputs, holdout_passed;
     GArray *worst_errors; /* for each output, over the held-out inputs */
+    /* By the clock, in the job that reached it. Starting includes the baselines. */
+    double starting_seconds, searching_seconds, validating_seconds;
 } AmptVerdict;
 
 typedef enum {
@@ -152,6 +155,7 @@ typedef struct {
     GPtrArray *runs;
     bool failed;
     AmptScore score;
+    guint last_evaluation; /* its row, plus one */
 } AmptCandidate;
 
 typedef struct AmptHistory AmptHistory;
@@ -173,8 +177,8 @@ GPtrArray *ampt_history_contenders(const AmptHistory *history);
 /* Of the fastest candidate that passed on every search input, or else 1. */
 double ampt_history_best_ratio(const AmptHistory *history);
 
-/* The numbers of the search inputs that a candidate has not run; all of them for NULL. The latest comes
- * first, since it joined by making a candidate fail. */
+/* The numbers of the search inputs that a candidate has not run; all of them for NULL. The one that has
+ * failed most candidates comes first. */
 GArray *ampt_history_missing_inputs(const AmptHistory *history, const AmptCandidate *candidate);
 /* Whether more runs on the search inputs could still change what the search should think of it. */
 bool ampt_history_is_open(const AmptHistory *history, const AmptCandidate *candidate);

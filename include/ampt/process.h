@@ -36,6 +36,20 @@ char *ampt_process_scratch_path(const char *label);
  * Safe to call from several threads at once. */
 bool ampt_process_run(const AmptCommand *command, AmptExit *result, GError **error);
 
+/* A command that runs beside its caller. Freeing it kills it. */
+typedef struct AmptChild AmptChild;
+AmptChild *ampt_child_start(const AmptCommand *command, GError **error);
+void ampt_child_free(AmptChild *child);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptChild, ampt_child_free)
+
+/* Whether it ends within that time. A negative time has no limit. */
+bool ampt_child_wait(AmptChild *child, double seconds, AmptExit *result);
+/* Whether it creates the file before it ends. */
+bool ampt_child_await_file(AmptChild *child, const char *path);
+
+/* A link to a companion, under a path that LD_PRELOAD and a script's first line can hold. */
+char *ampt_process_link_companion(const char *name, GError **error);
+
 /* Makes every present and future run fail with AMPT_ERROR_INTERRUPTED. Safe in a signal handler. */
 void ampt_process_interrupt(void);
 /* Fails in the same way. */

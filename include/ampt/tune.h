@@ -16,8 +16,9 @@ typedef struct {
     const char *project, *folder;
     const char *command; /* for the record */
     guint64 seed;
-    guint64 budget;                                               /* 0 for none */
-    double time_limit_seconds;                                    /* 0 for none */
+    guint64 budget;            /* 0 for none */
+    double time_limit_seconds; /* 0 for none */
+    gboolean no_shortcuts;
     void (*show)(const AmptProgress *progress, gpointer context); /* called on rank 0 */
     gpointer context;
 } AmptTuneOptions;

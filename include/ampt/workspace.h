@@ -39,6 +39,9 @@ typedef enum {
 bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, AmptBuildKind kind,
                           GError **error);
 
+/* A checksum of what the compile lines made; NULL if the build has moved or removed any of it. */
+char *ampt_workspace_code_digest(const AmptWorkspace *workspace);
+
 /* Makes `path` a folder that looks like the built copy, but lacks the files `left_out`. */
 bool ampt_workspace_mirror(const AmptWorkspace *workspace, const char *path, const char *const *left_out,
                            GError **error);

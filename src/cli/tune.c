@@ -67,6 +67,7 @@ static bool run_job(AmptTuneOptions options, GError **error)
 static bool tune(const AmptSubcommand *self, char **argv, GError **error)
 {
     g_autofree char *folder = NULL, *budget = NULL, *time_limit = NULL, *seed = NULL;
+    gboolean no_shortcuts = FALSE;
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &folder, "Where the results go; the same command resumes there",
          "DIR"},
@@ -75,13 +76,16 @@ static bool tune(const AmptSubcommand *self, char **argv, GError **error)
         {"time-limit", 0, 0, G_OPTION_ARG_FILENAME, &time_limit,
          "End the search in time for a verdict by then: 90s, 20m, 2h", "DURATION"},
         {"seed", 0, 0, G_OPTION_ARG_FILENAME, &seed, "Seeds the inputs and the search (default 0)", "N"},
+        {"no-shortcuts", 0, 0, G_OPTION_ARG_NONE, &no_shortcuts,
+         "Build every candidate by the project's command, and run it in new processes", NULL},
         {0}};
     g_autofree char *project = ampt_cli_parse(self, entries, argv, error);
     if (!project) return false;
     if (!folder || !*folder)
         return ampt_fail(error, AMPT_ERROR_USAGE, "give --out DIR, the folder for the results");
     g_autofree char *words = g_strjoinv(" ", argv), *command = g_strconcat("ampt ", words, NULL);
-    AmptTuneOptions options = {.project = project, .folder = folder, .command = command};
+    AmptTuneOptions options = {
+        .project = project, .folder = folder, .command = command, .no_shortcuts = no_shortcuts};
     if (time_limit && !ampt_parse_duration(time_limit, &options.time_limit_seconds))
         return ampt_fail(error, AMPT_ERROR_USAGE,
                          "--time-limit takes a duration such as 90s, 20m or 2h, not '%s'", time_limit);

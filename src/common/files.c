@@ -26,6 +26,35 @@ bool ampt_write_all(int fd, const void *data, gsize size)
     return true;
 }
 
+bool ampt_write_scratch(const char *path, const void *data, gsize size, GError **error)
+{
+    /* GLib does not truncate a file that it writes in place. */
+    unlink(path);
+    return g_file_set_contents_full(path, size ? data : "", (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
+                                    error);
+}
+
+bool ampt_write_bytes(const char *path, GBytes *bytes, GError **error)
+{
+    return ampt_write_scratch(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+}
+
+GBytes *ampt_read_bytes(const char *path, GError **error)
+{
+    char *data;
+    gsize size;
+    return g_file_get_contents(path, &data, &size, error) ? g_bytes_new_take(data, size) : NULL;
+}
+
+bool ampt_checksum_file(GChecksum *checksum, const char *path, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    if (file && g_mapped_file_get_length(file))
+        g_checksum_update(checksum, (const guchar *)g_mapped_file_get_contents(file),
+                          (gssize)g_mapped_file_get_length(file));
+    return file;
+}
+
 bool ampt_lock_file(const char *path, int operation, AmptFd *lock, GError **error)
 {
     *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);

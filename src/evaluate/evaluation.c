@@ -49,7 +49,7 @@ bool ampt_evaluation_build(const AmptBench *bench, AmptWorkspace *workspace, con
     const double start = ampt_now_seconds();
     g_autoptr(GError) failure = NULL;
     const bool built = ampt_workspace_build(workspace, rewrite, kind, &failure);
-    record->build_seconds = ampt_now_seconds() - start;
+    record->build_seconds += ampt_now_seconds() - start;
     if (built) return true;
     if (ampt_error_status(failure) != AMPT_ERROR_BUILD) {
         g_propagate_error(error, g_steal_pointer(&failure));

@@ -55,14 +55,14 @@ G_GNUC_PRINTF(3, 4) static void condemn(AmptSample *sample, AmptOutcome outcome,
 
 typedef struct {
     const AmptBench *bench;
-    const AmptWorkspace *workspace;
+    AmptBuild build;
     const AmptInput *input;
     AmptRunMode mode;
     const AmptSample *reference; /* NULL for a first run of the original */
     double timeout_seconds;
 } Order;
 
-static bool execute(const Order *order, const Folder *folder, AmptExit *exit, GError **error)
+static bool execute(const Order *order, const Folder *folder, AmptVisit *visit, GError **error)
 {
     const AmptPlacement *placement = order->bench->placement;
     const bool kernels = ampt_program_times_kernels(order->bench->program);
@@ -76,17 +76,23 @@ static bool execute(const Order *order, const Folder *folder, AmptExit *exit, GE
     g_autofree char *device = g_strconcat("CUDA_VISIBLE_DEVICES=", placement->gpu.selector, NULL);
     g_autofree char *injection = g_strconcat("CUDA_INJECTION64_PATH=", timer, NULL);
     g_autofree char *trace = g_strconcat(AMPT_TRACE_FILE "=", folder->trace_path, NULL);
-    const AmptCommand command = {.argv = (const char *const *)order->input->argv,
-                                 .directory = folder->work,
-                                 .environment =
-                                     (const char *[]){device, traced ? injection : NULL, trace, NULL},
-                                 .stdout_path = folder->stdout_path,
-                                 .stderr_path = folder->stderr_path,
-                                 .timeout_seconds = order->timeout_seconds};
+    /* The original must not be spared a compilation of PTX that every candidate needs within its time-out. */
+    const char *uncached = kernels && order->mode == AMPT_RUN_TIMED ? "CUDA_CACHE_DISABLE=1" : NULL;
+    const AmptCommand command = {
+        .argv = (const char *const *)order->input->argv,
+        .directory = folder->work,
+        .environment = (const char *[]){device, traced ? injection : NULL, trace, uncached, NULL},
+        .stdout_path = folder->stdout_path,
+        .stderr_path = folder->stderr_path,
+        .timeout_seconds = order->timeout_seconds};
+    if (order->build.hosts) return ampt_hosts_run(order->build.hosts, &command, visit, error);
+    const bool alone = kernels && order->mode != AMPT_RUN_UNTIMED;
     g_auto(AmptFd) lock = -1;
-    return (!kernels || order->mode == AMPT_RUN_UNTIMED ||
-            ampt_lock_file(placement->gpu_lock, LOCK_EX, &lock, error)) &&
-           ampt_process_run(&command, exit, error);
+    if ((alone && !ampt_lock_file(placement->gpu_lock, LOCK_EX, &lock, error)) ||
+        !ampt_process_run(&command, &visit->exit, error))
+        return false;
+    visit->device_seconds = alone ? visit->exit.wall_seconds : 0;
+    return true;
 }
 
 static void judge_ending(AmptSample *sample, const Order *order, const Folder *folder, const AmptExit *exit)
@@ -171,7 +177,7 @@ static bool prepare_folder(const Order *order, const Folder *folder, GError **er
 {
     char **outputs = order->input->output_files;
     if (g_mkdir_with_parents(folder->top, 0700) != 0) return ampt_fail_errno(error, "create", folder->top);
-    if (!ampt_workspace_mirror(order->workspace, folder->work, (const char *const *)outputs, error))
+    if (!ampt_workspace_mirror(order->build.workspace, folder->work, (const char *const *)outputs, error))
         return false;
     for (char **file = outputs; *file; file++) {
         g_autofree char *parent = g_path_get_dirname(*file), *place = ampt_path_resolve(parent, folder->work);
@@ -194,17 +200,18 @@ static AmptSample *take_sample(const Order *order, GError **error)
         !ampt_lock_file(order->bench->placement->node_lock, LOCK_EX, &lock, error))
         return NULL;
     g_auto(Folder) folder = name_folder();
-    AmptExit exit = {0};
-    if (!prepare_folder(order, &folder, error) || !execute(order, &folder, &exit, error)) return NULL;
+    AmptVisit visit = {0};
+    if (!prepare_folder(order, &folder, error) || !execute(order, &folder, &visit, error)) return NULL;
 
     const double start = ampt_now_seconds();
     g_autoptr(AmptSample) sample = g_new0(AmptSample, 1);
     sample->run = ampt_record_new(&ampt_run_schema);
     sample->run->input = order->input->number;
-    sample->run->wall_seconds = exit.wall_seconds;
+    sample->run->wall_seconds = visit.exit.wall_seconds;
+    sample->run->device_seconds = visit.device_seconds;
     sample->run->ratio = NAN;
     sample->values = g_ptr_array_new_with_free_func((GDestroyNotify)ampt_values_free);
-    judge_ending(sample, order, &folder, &exit);
+    judge_ending(sample, order, &folder, &visit.exit);
     if (!judge_outputs(sample, order, &folder, error)) return NULL;
     sample->judge_seconds = ampt_now_seconds() - start;
     return g_steal_pointer(&sample);
@@ -215,8 +222,9 @@ AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMod
 {
     const AmptProject *project = bench->project;
     g_autoptr(AmptInput) values = ampt_project_input(project, bench->seed, input);
-    const Order order = {
-        bench, ampt_original_workspace(bench->original), values, mode, earlier, project->timeout_seconds};
+    const Order order = {bench,   {.workspace = ampt_original_workspace(bench->original)},
+                         values,  mode,
+                         earlier, project->timeout_seconds};
     g_autoptr(AmptSample) sample = take_sample(&order, error);
     if (!sample || !sample->message) return g_steal_pointer(&sample);
     const AmptOutcome outcome = sample->run->outcome;
@@ -229,14 +237,15 @@ AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMod
     return NULL;
 }
 
-AmptSample *ampt_sample_candidate(const AmptBench *bench, const AmptWorkspace *workspace,
-                                  const AmptSample *reference, AmptRunMode mode, GError **error)
+AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const AmptSample *reference,
+                                  AmptRunMode mode, GError **error)
 {
     const AmptRun *original = reference->run;
-    const double slack = *bench->placement->gpu.uuid ? CUDA_SLACK_SECONDS : TIMEOUT_SLACK_SECONDS;
+    const double slack =
+        *bench->placement->gpu.uuid && !build.hosts ? CUDA_SLACK_SECONDS : TIMEOUT_SLACK_SECONDS;
     const double given = bench->project->timeout_seconds;
     g_autoptr(AmptInput) input = ampt_project_input(bench->project, bench->seed, original->input);
-    const Order order = {bench,     workspace,
+    const Order order = {bench,     build,
                          input,     mode,
                          reference, given > 0 ? given : slack + TIMEOUT_FACTOR * original->wall_seconds};
     AmptSample *sample = take_sample(&order, error);

@@ -3,6 +3,7 @@
 
 #include "ampt/evaluate.h"
 #include "ampt/files.h"
+#include "evaluate/hosts.h"
 
 typedef enum {
     AMPT_RUN_TIMED,    /* alone on what it is timed on */
@@ -22,12 +23,17 @@ typedef struct {
 void ampt_sample_free(AmptSample *sample);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptSample, ampt_sample_free)
 
+typedef struct {
+    const AmptWorkspace *workspace;
+    AmptHosts *hosts; /* if its programs are guests */
+} AmptBuild;
+
 /* Any failure of the original is an error. So is a difference from `earlier`, if that is given. */
 AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMode mode,
                                  const AmptSample *earlier, GError **error);
 /* Runs a candidate on the reference's input, and judges it. */
-AmptSample *ampt_sample_candidate(const AmptBench *bench, const AmptWorkspace *workspace,
-                                  const AmptSample *reference, AmptRunMode mode, GError **error);
+AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const AmptSample *reference,
+                                  AmptRunMode mode, GError **error);
 
 /* Adds up the timer's file. Returns whether every process that used CUDA left its totals. */
 bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char *path);

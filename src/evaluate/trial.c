@@ -51,8 +51,8 @@ static void run_both(const AmptTrial *trial, Check *check, AmptRunMode mode)
     clear_check(check);
     check->original = ampt_sample_original(trial->bench, check->input, mode, NULL, &check->error);
     if (check->original)
-        check->finalist =
-            ampt_sample_candidate(trial->bench, trial->workspace, check->original, mode, &check->error);
+        check->finalist = ampt_sample_candidate(trial->bench, (AmptBuild){.workspace = trial->workspace},
+                                                check->original, mode, &check->error);
 }
 
 static bool record_check(Check *check, AmptPair pair, GError **error)

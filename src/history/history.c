@@ -8,11 +8,16 @@
  */
 static const double margin_of_scatter = 0.5;
 
+typedef struct {
+    guint number, failures;
+} SearchInput;
+
 struct AmptHistory {
     GPtrArray *tables[AMPT_TABLE_COUNT];
     GPtrArray *candidates;
     GHashTable *by_digest;
-    GArray *search_inputs; /* the latest first */
+    GArray *search_inputs; /* of SearchInput, in the order to try them */
+    guint latest_join;     /* the number of evaluations when the last of them joined, plus one */
     const AmptCandidate *best;
     guint runs[AMPT_PHASE_COUNT];
     guint holdout_tries, fresh_input;
@@ -32,7 +37,7 @@ AmptHistory *ampt_history_new(void)
         history->tables[table] = g_ptr_array_new_with_free_func(ampt_record_free);
     history->candidates = g_ptr_array_new_with_free_func((GDestroyNotify)free_candidate);
     history->by_digest = g_hash_table_new(g_str_hash, g_str_equal);
-    history->search_inputs = g_array_new(FALSE, FALSE, sizeof(guint));
+    history->search_inputs = g_array_new(FALSE, FALSE, sizeof(SearchInput));
     return history;
 }
 
@@ -56,7 +61,7 @@ GArray *ampt_history_missing_inputs(const AmptHistory *history, const AmptCandid
 {
     GArray *missing = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < history->search_inputs->len; i++) {
-        const guint input = g_array_index(history->search_inputs, guint, i);
+        const guint input = g_array_index(history->search_inputs, SearchInput, i).number;
         if (!has_run(candidate, input)) g_array_append_val(missing, input);
     }
     return missing;
@@ -76,7 +81,7 @@ static bool leads(const AmptHistory *history, const AmptCandidate *candidate)
 bool ampt_history_is_open(const AmptHistory *history, const AmptCandidate *candidate)
 {
     if (candidate->failed || is_complete(history, candidate)) return false;
-    return leads(history, candidate) || !has_run(candidate, g_array_index(history->search_inputs, guint, 0));
+    return leads(history, candidate) || history->latest_join > candidate->last_evaluation;
 }
 
 static void offer_as_best(AmptHistory *history, const AmptCandidate *candidate)
@@ -106,6 +111,18 @@ static AmptScore score_runs(const GPtrArray *runs)
     return (AmptScore){ampt_median(ratios).median, worst + margin_of_scatter * scatter};
 }
 
+static void count_failure(AmptHistory *history, guint number)
+{
+    SearchInput *inputs = (SearchInput *)history->search_inputs->data;
+    guint position = 0;
+    while (position < history->search_inputs->len && inputs[position].number != number) position++;
+    if (position == history->search_inputs->len) return;
+    const SearchInput failed = {number, inputs[position].failures + 1};
+    for (; position > 0 && inputs[position - 1].failures < failed.failures; position--)
+        inputs[position] = inputs[position - 1];
+    inputs[position] = failed;
+}
+
 static void add_evaluation(AmptHistory *history, const AmptEvaluation *evaluation)
 {
     if (!(evaluation->shortcuts & AMPT_SAME_CODE)) history->runs[evaluation->phase] += evaluation->runs->len;
@@ -117,6 +134,12 @@ static void add_evaluation(AmptHistory *history, const AmptEvaluation *evaluatio
         g_ptr_array_add(history->candidates, candidate);
         g_hash_table_insert(history->by_digest, evaluation->digest, candidate);
     }
+    /* A failure on the first input that was tried may be one on all, so it says nothing about that input. */
+    const AmptRun *last =
+        evaluation->runs->len > 1 ? evaluation->runs->pdata[evaluation->runs->len - 1] : NULL;
+    if (last && evaluation->phase == AMPT_SEARCH && last->outcome != AMPT_PASSED)
+        count_failure(history, last->input);
+    candidate->last_evaluation = history->tables[AMPT_EVALUATION_TABLE]->len;
     g_ptr_array_extend(candidate->runs, evaluation->runs, NULL, NULL);
     candidate->score = score_runs(candidate->runs);
     if (evaluation->outcome == AMPT_BUILD_FAILED) candidate->score.excess = INFINITY;
@@ -132,7 +155,12 @@ static void add_input(AmptHistory *history, const AmptInputRow *input)
     history->holdout_tries = MAX(history->holdout_tries, input->holdout);
     history->fresh_input = MAX(history->fresh_input, input->number + 1);
     if (input->holdout) return;
-    g_array_prepend_val(history->search_inputs, input->number);
+    /* It comes first, since it joins by failing a candidate that all the others passed. */
+    const GArray *others = history->search_inputs;
+    const SearchInput joined = {input->number,
+                                others->len ? g_array_index(others, SearchInput, 0).failures : 0};
+    g_array_prepend_val(history->search_inputs, joined);
+    history->latest_join = history->tables[AMPT_EVALUATION_TABLE]->len + 1;
     find_best(history);
 }
 

@@ -17,6 +17,7 @@ const AmptSchema ampt_run_schema = AMPT_SCHEMA("runs", AmptRun,
     AMPT_FIELD(AmptRun, share, REAL),
     AMPT_FIELD(AmptRun, wall_seconds, REAL),
     AMPT_FIELD(AmptRun, kernel_seconds, REAL),
+    AMPT_FIELD(AmptRun, device_seconds, REAL),
     AMPT_FIELD(AmptRun, launches, LONG),
     AMPT_FIELD(AmptRun, ratio, REAL),
     AMPT_FIELD(AmptRun, kernel_times, REALS),
@@ -94,6 +95,9 @@ const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
         AMPT_FIELD(AmptVerdict, program_tuned_seconds, REAL),
         AMPT_FIELD(AmptVerdict, holdout_inputs, COUNT),
         AMPT_FIELD(AmptVerdict, holdout_passed, COUNT),
-        AMPT_FIELD(AmptVerdict, worst_errors, REALS)),
+        AMPT_FIELD(AmptVerdict, worst_errors, REALS),
+        AMPT_FIELD(AmptVerdict, starting_seconds, REAL),
+        AMPT_FIELD(AmptVerdict, searching_seconds, REAL),
+        AMPT_FIELD(AmptVerdict, validating_seconds, REAL)),
 };
 // clang-format on

@@ -11,6 +11,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { KILL_SECONDS = 10 };
+static const double file_poll_seconds = 0.002;
+
+struct AmptChild {
+    int reply;
+};
+
 static struct {
     pid_t pid;
     int control;
@@ -78,23 +85,71 @@ static bool send_request(const AmptCommand *command, int reply)
     return TEMP_FAILURE_RETRY(sendmsg(helper.control, &message, MSG_NOSIGNAL)) >= 0;
 }
 
+AmptChild *ampt_child_start(const AmptCommand *command, GError **error)
+{
+    int sockets[2];
+    if (!ampt_process_check(error)) return NULL;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0) {
+        g_autoptr(AmptChild) child = g_memdup2(&(AmptChild){sockets[0]}, sizeof *child);
+        g_auto(AmptFd) other_end = sockets[1];
+        if (send_request(command, other_end)) return g_steal_pointer(&child);
+    }
+    ampt_fail_errno(error, "start", command->argv[0]);
+    return NULL;
+}
+
+static bool await_reply(const AmptChild *child, double seconds)
+{
+    struct pollfd events[] = {{.fd = child->reply, .events = POLLIN},
+                              {.fd = helper.interruption, .events = POLLIN}};
+    return TEMP_FAILURE_RETRY(poll(events, G_N_ELEMENTS(events), seconds < 0 ? -1 : (int)(seconds * 1e3))) >
+           0;
+}
+
+/* Waits for the kill, since the caller may go on to use the files or the device that the child held. */
+void ampt_child_free(AmptChild *child)
+{
+    shutdown(child->reply, SHUT_WR);
+    await_reply(child, KILL_SECONDS);
+    close(child->reply);
+    g_free(child);
+}
+
+bool ampt_child_wait(AmptChild *child, double seconds, AmptExit *result)
+{
+    return await_reply(child, seconds) && ampt_process_check(NULL) &&
+           TEMP_FAILURE_RETRY(recv(child->reply, result, sizeof *result, MSG_PEEK)) == sizeof *result;
+}
+
+bool ampt_child_await_file(AmptChild *child, const char *path)
+{
+    while (access(path, F_OK) != 0)
+        if (await_reply(child, file_poll_seconds)) return false;
+    return true;
+}
+
 bool ampt_process_run(const AmptCommand *command, AmptExit *result, GError **error)
 {
-    if (!ampt_process_check(error)) return false;
-    int sockets[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
-        return ampt_fail_errno(error, "start", command->argv[0]);
-    g_auto(AmptFd) reply = sockets[0];
-    const bool sent = send_request(command, sockets[1]);
-    close(sockets[1]);
-    if (!sent) return ampt_fail_errno(error, "start", command->argv[0]);
+    g_autoptr(AmptChild) child = ampt_child_start(command, error);
+    if (!child) return false;
+    return ampt_child_wait(child, -1, result) ||
+           (ampt_process_check(error) &&
+            ampt_fail(error, AMPT_ERROR_SYSTEM, "the helper process could not run %s", command->argv[0]));
+}
 
-    struct pollfd events[] = {{.fd = reply, .events = POLLIN}, {.fd = helper.interruption, .events = POLLIN}};
-    TEMP_FAILURE_RETRY(poll(events, G_N_ELEMENTS(events), -1));
-    if (!ampt_process_check(error)) return false;
-    if (TEMP_FAILURE_RETRY(recv(reply, result, sizeof *result, 0)) != sizeof *result)
-        return ampt_fail(error, AMPT_ERROR_SYSTEM, "the helper process could not run %s", command->argv[0]);
-    return true;
+char *ampt_process_link_companion(const char *name, GError **error)
+{
+    g_autofree char *companion = ampt_companion_path(name), *link = ampt_process_scratch_path(name);
+    if (access(companion, R_OK) != 0)
+        ampt_fail_errno(error, "read", companion);
+    else if (strpbrk(link, " :"))
+        g_set_error(error, AMPT_ERROR, AMPT_ERROR_SYSTEM,
+                    "set TMPDIR to a folder without a space or colon in its path");
+    else if (symlink(companion, link) != 0)
+        ampt_fail_errno(error, "create", link);
+    else
+        return g_steal_pointer(&link);
+    return NULL;
 }
 
 void ampt_process_interrupt(void)

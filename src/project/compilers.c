@@ -5,7 +5,6 @@
 
 enum { MOST_RESPONSE_DEPTH = 8 };
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define PRODUCT_OPTIONS "-o", "--output-file", "-MF", "-MT", "-MQ", "--dependency-output"
 #define OBJECT_FLAGS "-c", "-dc", "-dw", "-S", "-ptx", "-cubin", "-fatbin", "--compile", "--device-c", "--ptx"
 
@@ -72,6 +71,12 @@ static void free_line(AmptCompileLine *line)
     g_free(line);
 }
 
+static void add_line(GPtrArray *lines, const char *directory, char **argv, const char *source)
+{
+    const AmptCompileLine line = {g_strdup(directory), g_strdupv(argv), g_strdup(source)};
+    g_ptr_array_add(lines, g_memdup2(&line, sizeof line));
+}
+
 static void add_record(AmptBuildLog *log, char **record)
 {
     const char *directory = record[0];
@@ -86,17 +91,16 @@ static void add_record(AmptBuildLog *log, char **record)
     if (cmake_probe ||
         has_any(argv, WORDS("-E", "-M", "-MM", "-fsyntax-only", "--dryrun", "-dryrun", "-###")))
         return;
+    bool links = false;
     for (guint i = 1; argv[i]; i++) {
         if (!is_operand(argv, i)) continue;
         g_autofree char *path = ampt_path_resolve(argv[i], directory);
         /* A source that is gone was a configure script's probe. */
         if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) continue;
-        log->linked |= !has_any(argv, WORDS(OBJECT_FLAGS));
-        if (!is_source(argv[i])) continue;
-        AmptCompileLine *line = g_new(AmptCompileLine, 1);
-        *line = (AmptCompileLine){g_strdup(directory), g_strdupv(argv), g_steal_pointer(&path)};
-        g_ptr_array_add(log->lines, line);
+        links = !has_any(argv, WORDS(OBJECT_FLAGS));
+        if (is_source(argv[i])) add_line(log->lines, directory, argv, path);
     }
+    if (links) add_line(log->links, directory, argv, NULL);
 }
 
 static const char *product_of(const AmptCompileLine *line)
@@ -117,6 +121,7 @@ AmptBuildLog *ampt_build_log_read(const char *path)
 {
     AmptBuildLog *log = g_new0(AmptBuildLog, 1);
     log->lines = g_ptr_array_new_with_free_func((GDestroyNotify)free_line);
+    log->links = g_ptr_array_new_with_free_func((GDestroyNotify)free_line);
     g_autofree char *bytes = NULL;
     gsize size = 0;
     if (!g_file_get_contents(path, &bytes, &size, NULL)) return log;
@@ -134,6 +139,7 @@ AmptBuildLog *ampt_build_log_read(const char *path)
 void ampt_build_log_free(AmptBuildLog *log)
 {
     g_ptr_array_unref(log->lines);
+    g_ptr_array_unref(log->links);
     g_free(log);
 }
 
@@ -147,7 +153,17 @@ char *ampt_compile_line_key(const AmptCompileLine *line, const char *root)
     return g_string_free(key, FALSE);
 }
 
-static GPtrArray *dependency_command(const AmptCompileLine *line)
+char *ampt_compile_line_product(const AmptCompileLine *line)
+{
+    const char *named = product_of(line);
+    if (*named || !has_any(line->argv, WORDS(OBJECT_FLAGS)))
+        return ampt_path_resolve(*named ? named : "a.out", line->directory);
+    const char *name = strrchr(line->source, '/') + 1;
+    g_autofree char *object = g_strdup_printf("%.*s.o", (int)(strrchr(name, '.') - name), name);
+    return ampt_path_resolve(object, line->directory);
+}
+
+GPtrArray *ampt_compile_line_options(const AmptCompileLine *line, bool for_link)
 {
     GPtrArray *argv = g_ptr_array_new();
     g_ptr_array_add(argv, line->argv[0]);
@@ -159,12 +175,9 @@ static GPtrArray *dependency_command(const AmptCompileLine *line)
             g_ptr_array_add(argv, "-rdc=true");
         else if (!g_strv_contains(WORDS(OBJECT_FLAGS, "-MD", "-MMD", "-MP"), word) &&
                  !(is_operand(line->argv, i) &&
-                   (is_source(word) || has_extension(word, WORDS("o", "a", "so")))))
+                   (is_source(word) || (!for_link && has_extension(word, WORDS("o", "a", "so"))))))
             g_ptr_array_add(argv, word);
     }
-    g_ptr_array_add(argv, "-M");
-    g_ptr_array_add(argv, line->source);
-    g_ptr_array_add(argv, NULL);
     return argv;
 }
 
@@ -188,7 +201,10 @@ static char **parse_rule(const char *rule, const char *directory)
 
 char **ampt_compile_line_dependencies(const AmptCompileLine *line)
 {
-    g_autoptr(GPtrArray) argv = dependency_command(line);
+    g_autoptr(GPtrArray) argv = ampt_compile_line_options(line, false);
+    g_ptr_array_add(argv, "-M");
+    g_ptr_array_add(argv, line->source);
+    g_ptr_array_add(argv, NULL);
     g_autofree char *path = ampt_process_scratch_path("rule"), *rule = NULL;
     const AmptCommand command = {.argv = (const char *const *)argv->pdata,
                                  .directory = line->directory,

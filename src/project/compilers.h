@@ -5,7 +5,7 @@
 
 typedef struct {
     GPtrArray *lines; /* of AmptCompileLine, in an order that does not depend on the build's timing */
-    bool linked;      /* some compiler was asked to link */
+    GPtrArray *links; /* the same for the lines that link, in the build's order; their source is NULL */
 } AmptBuildLog;
 
 AmptBuildLog *ampt_build_log_read(const char *path);
@@ -17,5 +17,14 @@ char *ampt_compile_line_key(const AmptCompileLine *line, const char *root);
 
 /* Asks the line's own compiler for every file that it reads, as absolute paths. NULL if it cannot tell. */
 char **ampt_compile_line_dependencies(const AmptCompileLine *line);
+
+/* What the line's -o names, or else the compiler's default for an object or a program; absolute. */
+char *ampt_compile_line_product(const AmptCompileLine *line);
+/* The line without what names or chooses its product, and without its sources. Unless `for_link`, also
+ * without its objects and libraries. The words stay the line's. */
+GPtrArray *ampt_compile_line_options(const AmptCompileLine *line, bool for_link);
+
+/* A NULL-terminated list of strings. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 bool ampt_is_source_or_header(const char *path);

@@ -29,16 +29,6 @@ static bool take_snapshot(AmptOriginal *original, const char *left_out, guint *p
     return true;
 }
 
-static bool link_spy(const AmptOriginal *original, GError **error)
-{
-    g_autofree char *library = ampt_companion_path("libampt-spy.so");
-    if (access(library, R_OK) != 0) return ampt_fail_errno(error, "read", library);
-    if (strpbrk(original->spy, " :"))
-        return ampt_fail(error, AMPT_ERROR_SYSTEM,
-                         "set TMPDIR to a folder without a space or colon in its path");
-    return symlink(library, original->spy) == 0 || ampt_fail_errno(error, "create", original->spy);
-}
-
 static bool build_copy(AmptOriginal *original, GError **error)
 {
     const double start = ampt_now_seconds();
@@ -101,13 +91,13 @@ AmptOriginal *ampt_original_build(const AmptProject *project, const char *left_o
     g_autoptr(AmptOriginal) original = g_new0(AmptOriginal, 1);
     original->project = project;
     original->snapshot = ampt_process_scratch_path("snapshot");
-    original->spy = ampt_process_scratch_path("spy");
+    original->spy = ampt_process_link_companion("libampt-spy.so", error);
     original->owner_files = g_ptr_array_new_with_free_func(g_free);
     original->units = g_array_new(FALSE, FALSE, sizeof(AmptUnit));
     g_array_set_clear_func(original->units, (GDestroyNotify)clear_unit);
     original->workspace = ampt_workspace_new(original);
     guint product_count = 0;
-    if (!link_spy(original, error) || !take_snapshot(original, left_out, &product_count, error)) return NULL;
+    if (!original->spy || !take_snapshot(original, left_out, &product_count, error)) return NULL;
 
     /* Binaries are withheld so that none can stand in for a compile, but some may be a vendor's. */
     g_autoptr(GError) failure = NULL;
@@ -212,10 +202,7 @@ char *ampt_original_source_digest(const AmptOriginal *original)
         g_autofree char *path = g_build_filename(original->workspace->root, file, NULL);
         if (!g_hash_table_contains(read, path) && (complete || !ampt_is_source_or_header(file))) continue;
         g_checksum_update(checksum, (const guchar *)file, (gssize)strlen(file) + 1);
-        g_autoptr(GMappedFile) content = g_mapped_file_new(path, FALSE, NULL);
-        if (content && g_mapped_file_get_length(content))
-            g_checksum_update(checksum, (const guchar *)g_mapped_file_get_contents(content),
-                              (gssize)g_mapped_file_get_length(content));
+        ampt_checksum_file(checksum, path, NULL);
     }
     return g_strdup(g_checksum_get_string(checksum));
 }

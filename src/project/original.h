@@ -13,7 +13,7 @@ typedef struct {
 struct AmptOriginal {
     const AmptProject *project;
     char *snapshot;
-    char *spy; /* the library to preload, under a path that LD_PRELOAD can hold */
+    char *spy; /* the library to preload */
     GPtrArray *owner_files;
     AmptWorkspace *workspace;
     AmptBuildLog *log;
@@ -32,5 +32,7 @@ struct AmptWorkspace {
 
 /* Replaces the workspace's content by the snapshot's sources. */
 bool ampt_workspace_reset(AmptWorkspace *workspace, GError **error);
+/* Writes the files in which the candidate differs from the last one. */
+bool ampt_workspace_edit(AmptWorkspace *workspace, const AmptRewrite *rewrite, GError **error);
 /* Runs the project's build command, then adds the snapshot's binaries that it did not make. */
 AmptBuildLog *ampt_workspace_make(AmptWorkspace *workspace, GError **error);

@@ -87,14 +87,10 @@ static bool write_source(AmptWorkspace *workspace, const char *file, GBytes *tex
 {
     g_autofree char *path = g_build_filename(workspace->root, file, NULL);
     g_hash_table_add(workspace->stale, g_strdup(file));
-    /* GLib does not truncate a file that it writes in place, and replacing one costs an fsync. */
-    unlink(path);
-    gsize size;
-    const char *bytes = g_bytes_get_data(text, &size);
-    return g_file_set_contents_full(path, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error);
+    return ampt_write_bytes(path, text, error);
 }
 
-static bool write_edits(AmptWorkspace *workspace, const AmptRewrite *rewrite, GError **error)
+bool ampt_workspace_edit(AmptWorkspace *workspace, const AmptRewrite *rewrite, GError **error)
 {
     g_autoptr(GHashTable) previous = workspace->edits;
     workspace->edits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
@@ -111,8 +107,7 @@ static bool write_edits(AmptWorkspace *workspace, const AmptRewrite *rewrite, GE
     g_hash_table_iter_init(&reverted, previous);
     for (gpointer file; g_hash_table_iter_next(&reverted, &file, NULL);) {
         g_autofree char *path = g_build_filename(workspace->original->snapshot, file, NULL);
-        g_autoptr(GMappedFile) content = g_mapped_file_new(path, FALSE, error);
-        g_autoptr(GBytes) text = content ? g_mapped_file_get_bytes(content) : NULL;
+        g_autoptr(GBytes) text = ampt_read_bytes(path, error);
         if (!text || !write_source(workspace, file, text, error)) return false;
     }
     return true;
@@ -169,7 +164,7 @@ static bool prove_build(AmptWorkspace *workspace, const AmptBuildLog *log, GErro
         if (!g_hash_table_contains(compiled, unit->key))
             return ampt_fail(error, AMPT_ERROR_BUILD, "the build did not compile %s from the copy",
                              unit->key);
-        if (original->log->linked && !log->linked)
+        if (original->log->links->len && !log->links->len)
             return ampt_fail(error, AMPT_ERROR_BUILD, "the build did not link the program again");
     }
     g_hash_table_remove_all(workspace->stale);
@@ -180,7 +175,7 @@ bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, 
                           GError **error)
 {
     if (kind == AMPT_BUILD_INCREMENTALLY && workspace->filled) {
-        if (!write_edits(workspace, rewrite, error)) return false;
+        if (!ampt_workspace_edit(workspace, rewrite, error)) return false;
         touch_affected_sources(workspace);
         g_autoptr(AmptBuildLog) log = ampt_workspace_make(workspace, NULL);
         if (log && prove_build(workspace, log, NULL)) return true;
@@ -188,10 +183,23 @@ bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, 
          * plain mkdir. A fresh copy serves both, and confirms a candidate that really does not compile. */
     }
     if (!ampt_workspace_reset(workspace, error) ||
-        !(kind == AMPT_BUILD_FROM_PATCH ? apply_patch : write_edits)(workspace, rewrite, error))
+        !(kind == AMPT_BUILD_FROM_PATCH ? apply_patch : ampt_workspace_edit)(workspace, rewrite, error))
         return false;
     g_autoptr(AmptBuildLog) log = ampt_workspace_make(workspace, error);
     return log && prove_build(workspace, log, error);
+}
+
+char *ampt_workspace_code_digest(const AmptWorkspace *workspace)
+{
+    const AmptOriginal *original = workspace->original;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < original->log->lines->len; i++) {
+        g_autofree char *product = ampt_compile_line_product(original->log->lines->pdata[i]);
+        const char *file = ampt_path_below(original->workspace->root, product);
+        g_autofree char *path = g_build_filename(workspace->root, file, NULL);
+        if (!file || !ampt_checksum_file(checksum, path, NULL)) return NULL;
+    }
+    return g_strdup(g_checksum_get_string(checksum));
 }
 
 bool ampt_workspace_mirror(const AmptWorkspace *workspace, const char *path, const char *const *left_out,

@@ -62,18 +62,47 @@ static json_t *runs_json(const AmptHistory *history)
 /* Sums over all ranks and cores, so they can exceed the job's own time. */
 static json_t *seconds_json(const AmptHistory *history)
 {
-    double building = 0, running[AMPT_PHASE_COUNT] = {0};
+    double building = 0, comparing = 0, device = 0, kernels = 0, running[AMPT_PHASE_COUNT] = {0};
     const GPtrArray *evaluations = ampt_history_rows(history, AMPT_EVALUATION_TABLE);
     for (guint i = 0; i < evaluations->len; i++) {
         const AmptEvaluation *evaluation = evaluations->pdata[i];
         building += evaluation->build_seconds;
-        for (guint j = 0; j < evaluation->runs->len; j++)
-            running[evaluation->phase] += ((const AmptRun *)evaluation->runs->pdata[j])->wall_seconds;
+        comparing += evaluation->judge_seconds;
+        for (guint j = 0; j < evaluation->runs->len && !(evaluation->shortcuts & AMPT_SAME_CODE); j++) {
+            const AmptRun *run = evaluation->runs->pdata[j];
+            running[evaluation->phase] += run->wall_seconds;
+            device += run->device_seconds;
+            kernels += run->kernel_seconds;
+        }
     }
-    json_t *object = json_pack("{sf}", "build", building);
+    json_t *object = json_pack("{sf sf sf sf}", "build", building, "compare", comparing, "device", device,
+                               "kernels", kernels);
     for (AmptPhase phase = 0; phase < AMPT_PHASE_COUNT; phase++)
         json_object_set_new(object, ampt_phase_names[phase], json_real(running[phase]));
     return object;
+}
+
+static json_t *elapsed_json(const AmptVerdict *verdict)
+{
+    return verdict ? json_pack("{sf sf sf}", "start", verdict->starting_seconds, "search",
+                               verdict->searching_seconds, "verdict", verdict->validating_seconds)
+                   : json_null();
+}
+
+static json_t *shortcuts_json(const AmptHistory *history)
+{
+    int replayed = 0, hosted = 0, same_code = 0;
+    const char *obstacle = NULL;
+    const GPtrArray *evaluations = ampt_history_rows(history, AMPT_EVALUATION_TABLE);
+    for (guint i = 0; i < evaluations->len; i++) {
+        const AmptEvaluation *evaluation = evaluations->pdata[i];
+        replayed += (evaluation->shortcuts & AMPT_REPLAYED) != 0;
+        hosted += (evaluation->shortcuts & AMPT_HOSTED) != 0;
+        same_code += (evaluation->shortcuts & AMPT_SAME_CODE) != 0;
+        if (evaluation->phase == AMPT_BASELINE && *evaluation->message) obstacle = evaluation->message;
+    }
+    return json_pack("{si si si so?}", "replayed", replayed, "hosted", hosted, "same_code", same_code,
+                     "obstacle", obstacle ? ampt_json_text(obstacle) : NULL);
 }
 
 static json_t *timing_json(double speedup, double low, double high, double before, double after)
@@ -127,7 +156,7 @@ char *ampt_report_result_json(const AmptHistory *history)
         json_pack("{ss si si si}", "scope", result.setup->scope, "inputs", gain ? gain->holdout_inputs : 0,
                   "passed", gain ? gain->holdout_passed : 0, "tries", ampt_history_holdout_tries(history));
     // clang-format off
-    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so ss? so so si so so sI}",
+    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so si so so sI}",
         "verdict", result.word,
         "reason", verdict && !gain ? verdict->reason : NULL,
         "speedup", ampt_json_number(speedup_of(&result)),
@@ -137,7 +166,9 @@ char *ampt_report_result_json(const AmptHistory *history)
         "candidates", ampt_history_candidates(history)->len,
         "executions", ampt_history_executions(history),
         "runs", runs_json(history),
+        "elapsed", elapsed_json(verdict),
         "seconds", seconds_json(history),
+        "shortcuts", shortcuts_json(history),
         "outcomes", outcomes_json(history),
         "stopped", verdict ? ampt_stop_names[verdict->stop] : NULL,
         "holdout", holdout,

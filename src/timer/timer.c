@@ -23,6 +23,7 @@ static pthread_mutex_t kernels_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint failed_calls;
 static atomic_int first_error;
 static atomic_bool incomplete;
+static bool broken; /* CUPTI did not start */
 static pid_t traced_process;
 
 static int compare_kernels(const void *first, const void *second)
@@ -116,10 +117,11 @@ static void write_kernel(const void *node, VISIT visit, void *trace)
         fprintf(trace, AMPT_TRACE_KERNEL "%s\n", kernel->nanoseconds, kernel->launches, kernel->symbol);
 }
 
-static void write_totals(void)
+void ampt_trace_end(void)
 {
     /* A forked child inherits this handler, and the counts with it. */
     if (getpid() != traced_process) return;
+    traced_process = 0;
     if (cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) != CUPTI_SUCCESS) incomplete = true;
     FILE *trace = incomplete && !failed_calls ? NULL : open_trace();
     if (!trace) return;
@@ -132,13 +134,27 @@ static void write_totals(void)
     fclose(trace);
 }
 
-int InitializeInjection(void)
+void ampt_trace_begin(void)
 {
-    FILE *trace = traced_process ? NULL : open_trace();
-    if (!trace) return 1;
+    FILE *trace = open_trace();
+    if (!trace) return;
     fputs(AMPT_TRACE_START, trace);
     fclose(trace);
     traced_process = getpid();
+    pthread_mutex_lock(&kernels_lock);
+    tdestroy(kernels, free);
+    kernels = NULL;
+    pthread_mutex_unlock(&kernels_lock);
+    failed_calls = 0;
+    first_error = 0;
+    incomplete = broken;
+}
+
+int InitializeInjection(void)
+{
+    if (traced_process) return 1;
+    ampt_trace_begin();
+    if (!traced_process) return 1;
 
     CUpti_SubscriberHandle subscriber;
     CUptiResult result = cuptiSubscribe(&subscriber, watch_call, NULL);
@@ -146,7 +162,8 @@ int InitializeInjection(void)
     if (!result) result = cuptiEnableDomain(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API);
     if (!result) result = cuptiActivityRegisterCallbacks(lend_buffer, read_buffer);
     if (!result) result = cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    if (!result) return atexit(write_totals) == 0;
+    if (!result) return atexit(ampt_trace_end) == 0;
+    broken = true;
     const char *cause = "unknown error";
     cuptiGetResultString(result, &cause);
     fprintf(stderr, "ampt's kernel timer could not start: %s\n", cause);

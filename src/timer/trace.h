@@ -4,6 +4,10 @@
 
 #define AMPT_TRACE_FILE "AMPT_TRACE_FILE"
 
+/* A process that runs several programs calls these functions of the timer around each. */
+#define AMPT_TRACE_BEGIN_FUNCTION "ampt_trace_begin"
+#define AMPT_TRACE_END_FUNCTION "ampt_trace_end"
+
 #define AMPT_TRACE_START "start\n"
 /* nanoseconds and launches; the kernel's symbol follows */
 #define AMPT_TRACE_KERNEL "kernel %llu %llu "

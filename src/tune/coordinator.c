@@ -49,6 +49,10 @@ AmptBriefing *ampt_coordinator_brief(const AmptJob *job)
     /* Each island times the original for itself, which must not take most of a small budget. */
     const guint64 affordable = ampt_job_budget_left(job) / 2 / ((guint64)AMPT_BASELINE_RUNS * inputs->len);
     briefing->islands = CLAMP(affordable, 1, ampt_cluster_size(job->cluster));
+    briefing->shortcuts =
+        !job->options->no_shortcuts &&
+        ampt_job_budget_left(job) >=
+            briefing->islands * (AMPT_BASELINE_RUNS * inputs->len + AMPT_CHECK_RUNS) + inputs->len;
 
     const GPtrArray *candidates = ampt_history_candidates(job->history);
     briefing->round = candidates->len;

@@ -14,6 +14,7 @@ typedef struct {
     AmptEvaluator *evaluator;
     AmptSetup *setup;
     double start_seconds;
+    double starting_seconds, searching_seconds; /* spent so far */
 
     /* Only on rank 0. */
     AmptArchive *archive;

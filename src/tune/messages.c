@@ -18,6 +18,7 @@ const AmptSchema ampt_message_schema = AMPT_SCHEMA("message", AmptMessage,
 const AmptSchema ampt_briefing_schema = AMPT_SCHEMA("briefing", AmptBriefing,
     AMPT_FIELD(AmptBriefing, islands, COUNT),
     AMPT_FIELD(AmptBriefing, round, COUNT),
+    AMPT_FIELD(AmptBriefing, shortcuts, COUNT),
     AMPT_FIELD(AmptBriefing, inputs, COUNTS),
     AMPT_FIELD(AmptBriefing, known, ROWS, .rows = &ampt_message_schema),
     AMPT_FIELD(AmptBriefing, suggested, ROWS, .rows = &ampt_message_schema));

@@ -36,8 +36,9 @@ typedef struct {
 
 /* What every island starts a round with. */
 typedef struct {
-    guint islands; /* the ranks below this search; 0 ends the job */
-    guint round;   /* any number that differs from one round to the next */
+    guint islands;   /* the ranks below this search; 0 ends the job */
+    guint round;     /* any number that differs from one round to the next */
+    guint shortcuts; /* whether they may be taken */
     GArray *inputs;
     GPtrArray *known, *suggested; /* of AmptMessage: vectors with and without their scores */
 } AmptBriefing;

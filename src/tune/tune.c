@@ -77,9 +77,12 @@ static bool run_baselines(AmptJob *job, const AmptBriefing *briefing, GError **e
     g_autoptr(AmptEvaluation) own = ampt_evaluation_new(&job->bench, NULL, "", AMPT_BASELINE);
     own->island = ampt_cluster_rank(job->cluster);
     ampt_job_show(job, "running the original", NAN);
-    for (guint i = 0; own->island < briefing->islands && i < briefing->inputs->len && !*error; i++)
-        ampt_evaluator_add_input(job->evaluator, g_array_index(briefing->inputs, guint, i), own, error);
+    const double start = ampt_now_seconds();
+    if (own->island < briefing->islands)
+        ampt_evaluator_begin(job->evaluator, briefing->inputs, briefing->shortcuts, own, error);
     if (!ampt_cluster_agree(job->cluster, error)) return false;
+    if (own->message && !job->baselined_inputs) ampt_job_announce(job, "%s", own->message);
+    job->starting_seconds += ampt_now_seconds() - start;
     job->baselined_inputs = briefing->inputs->len;
 
     g_autoptr(GPtrArray) all = ampt_job_gather(job, AMPT_EVALUATION_TABLE, own);
@@ -99,9 +102,12 @@ static bool search(AmptJob *job, const AmptBriefing *briefing, AmptStop *stop, G
             "the verdict alone needs about %.0f s, so the job will pass its time limit; smaller "
             "inputs or fewer holdout-inputs shorten it",
             ampt_verdict_estimate_seconds(job));
+    const double start = ampt_now_seconds();
     AmptCoordinator *coordinator = job->archive ? ampt_coordinator_new(job, briefing->islands, error) : NULL;
     if (ampt_cluster_rank(job->cluster) < briefing->islands)
         ampt_island_search(job, briefing, coordinator, error);
+    ampt_evaluator_end(job->evaluator);
+    job->searching_seconds += ampt_now_seconds() - start;
     if (coordinator) *stop = ampt_coordinator_finish(coordinator);
     return ampt_cluster_agree(job->cluster, error);
 }
@@ -137,6 +143,7 @@ bool ampt_tune(AmptCluster *cluster, const AmptTuneOptions *options, AmptArchive
 {
     g_auto(AmptJob) job = {.options = options, .cluster = cluster, .start_seconds = ampt_now_seconds()};
     if (!open_job(&job, error) || !study_program(&job, error) || !take_up_archive(&job, error)) return false;
+    job.starting_seconds = ampt_now_seconds() - job.start_seconds;
     run_rounds(&job, error);
     if (job.archive && ampt_history_last(job.history, AMPT_SETUP_TABLE) &&
         ampt_archive_publish(job.archive, *error ? NULL : error))

@@ -264,6 +264,16 @@ static bool test_holdout(Finalist *finalist, GError **error)
            join_search(finalist, worst, pair.finalist->message, error);
 }
 
+static bool record_verdict(AmptJob *job, AmptVerdict *verdict, AmptStop stop, GError **error)
+{
+    verdict->stop = stop;
+    verdict->starting_seconds = job->starting_seconds;
+    verdict->searching_seconds = job->searching_seconds;
+    verdict->validating_seconds =
+        ampt_now_seconds() - job->start_seconds - job->starting_seconds - job->searching_seconds;
+    return ampt_archive_append(job->archive, AMPT_VERDICT_TABLE, verdict, error);
+}
+
 static bool try_finalist(AmptJob *job, const AmptCandidate *candidate, AmptStop stop, Finding *finding,
                          GError **error)
 {
@@ -277,10 +287,9 @@ static bool try_finalist(AmptJob *job, const AmptCandidate *candidate, AmptStop 
     *finding = finalist.finding;
     if (*error || *finding != HOLDS) return !*error;
     verdict->gain = true;
-    verdict->stop = stop;
     verdict->vector = g_bytes_ref(candidate->vector);
     verdict->digest = g_strdup(candidate->digest);
-    return ampt_archive_append(job->archive, AMPT_VERDICT_TABLE, verdict, error);
+    return record_verdict(job, verdict, stop, error);
 }
 
 static const char *explain_no_gain(const AmptJob *job, guint slow)
@@ -310,6 +319,5 @@ bool ampt_verdict_reach(AmptJob *job, AmptStop stop, bool *reopened, GError **er
     AmptVerdict verdict = {.reason = (char *)explain_no_gain(job, slow), .vector = original->vector};
     const AmptVerdict *earlier = standing_gain(job);
     if (earlier) verdict = *earlier;
-    verdict.stop = stop;
-    return ampt_archive_append(job->archive, AMPT_VERDICT_TABLE, &verdict, error);
+    return record_verdict(job, &verdict, stop, error);
 }

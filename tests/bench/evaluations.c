@@ -1,0 +1,116 @@
+/* evaluations PROJECT VECTORS run|build|FOLDER: evaluates vectors on one input, as the search would, and
+ * prints a line for each. VECTORS has a line of digits for each, one for each gene's level. `build` makes no
+ * runs. With a FOLDER it only writes their patches there. */
+#include "ampt/cluster.h"
+#include "ampt/evaluate.h"
+#include "ampt/process.h"
+#include "ampt/statistics.h"
+
+#include <math.h>
+#include <stdio.h>
+
+typedef struct {
+    AmptTask task;
+    guint number;
+    AmptRewrite *rewrite;
+} Candidate;
+
+static Candidate *read_candidate(const AmptBench *bench, const char *digits, guint number)
+{
+    guint genes;
+    ampt_program_genes(bench->program, &genes);
+    if (strlen(digits) != genes) g_error("vector %u does not have %u levels", number, genes);
+    guint8 *levels = g_malloc(genes);
+    for (guint gene = 0; gene < genes; gene++) levels[gene] = digits[gene] - '0';
+    g_autoptr(GBytes) vector = g_bytes_new_take(levels, genes);
+    AmptRewrite *rewrite = ampt_rewrite(bench->program, levels);
+    g_autofree char *digest = ampt_patch_digest(rewrite);
+    const Candidate candidate = {
+        {ampt_evaluation_new(bench, vector, digest, AMPT_SEARCH), rewrite, .bar = INFINITY}, number, rewrite};
+    return g_memdup2(&candidate, sizeof candidate);
+}
+
+static void free_candidate(Candidate *candidate)
+{
+    ampt_record_free(candidate->task.evaluation);
+    ampt_rewrite_free(candidate->rewrite);
+    g_free(candidate);
+}
+
+static void print_evaluation(guint number, const AmptEvaluation *evaluation)
+{
+    const AmptRun *run = evaluation->runs->len ? evaluation->runs->pdata[evaluation->runs->len - 1] : NULL;
+    printf("%.4f %u %s %u %.4f %.4f", ampt_now_seconds(), number, ampt_outcome_names[evaluation->outcome],
+           evaluation->shortcuts, evaluation->build_seconds, evaluation->judge_seconds);
+    if (run)
+        printf(" %.4f %.4f %.6f %.17g", run->wall_seconds, run->device_seconds, run->kernel_seconds,
+               g_array_index(run->errors, double, 0));
+    puts("");
+}
+
+static bool evaluate(const AmptBench *bench, char **vectors, bool run, GError **error)
+{
+    g_autoptr(AmptEvaluator) evaluator = ampt_evaluator_new(bench);
+    g_autoptr(AmptEvaluation) baseline = ampt_evaluation_new(bench, NULL, "", AMPT_BASELINE);
+    g_autoptr(GArray) inputs = g_array_new(FALSE, TRUE, sizeof(guint));
+    if (!ampt_evaluator_begin(evaluator, g_array_set_size(inputs, 1), true, baseline, error)) return false;
+    if (baseline->message) fprintf(stderr, "evaluations: %s\n", baseline->message);
+    g_array_set_size(inputs, run);
+    print_evaluation(0, baseline);
+    for (guint submitted = 0, collected = 0; vectors[collected]; collected++) {
+        for (; vectors[submitted] && submitted - collected < ampt_evaluator_depth(evaluator); submitted++) {
+            Candidate *candidate = read_candidate(bench, vectors[submitted], submitted);
+            candidate->task.inputs = inputs;
+            ampt_evaluator_submit(evaluator, &candidate->task);
+        }
+        Candidate *done = (Candidate *)ampt_evaluator_collect(evaluator, G_MAXINT);
+        if (done->task.error) g_error("%s", done->task.error->message);
+        print_evaluation(done->number, done->task.evaluation);
+        free_candidate(done);
+    }
+    return true;
+}
+
+static bool write_patches(const AmptBench *bench, char **vectors, const char *folder, GError **error)
+{
+    for (guint i = 0; vectors[i] && !*error; i++) {
+        Candidate *candidate = read_candidate(bench, vectors[i], i);
+        g_autofree char *path = g_strdup_printf("%s/%u.patch", folder, i);
+        g_file_set_contents(path, candidate->rewrite->patch->str, -1, error);
+        free_candidate(candidate);
+    }
+    return !*error;
+}
+
+static bool measure(char **argv, GError **error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(argv[2], &text, NULL, error) || !ampt_process_start(error)) return false;
+    g_auto(GStrv) vectors = g_strsplit(g_strchomp(text), "\n", -1);
+    g_autoptr(AmptCluster) cluster = ampt_cluster_join();
+    const AmptPlacement *placement = ampt_cluster_place(cluster, error);
+    g_autoptr(AmptProject) project = placement ? ampt_project_load(argv[1], true, error) : NULL;
+    g_autoptr(AmptOriginal) original = project ? ampt_original_build(project, NULL, error) : NULL;
+    g_autoptr(AmptProgram) program = original && ampt_original_trace(original, placement->cores, error)
+                                         ? ampt_original_analyze(original, error)
+                                         : NULL;
+    if (!program) return false;
+    const AmptBench bench = {project, original, program, placement, .seed = 0};
+    const bool run = g_str_equal(argv[3], "run");
+    return run || g_str_equal(argv[3], "build") ? evaluate(&bench, vectors, run, error)
+                                                : write_patches(&bench, vectors, argv[3], error);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4) {
+        fputs("usage: evaluations PROJECT VECTORS run|build|FOLDER\n", stderr);
+        return 2;
+    }
+    setlinebuf(stdout);
+    g_autoptr(GError) error = NULL;
+    const bool measured = measure(argv, &error);
+    ampt_process_stop();
+    if (!measured) fprintf(stderr, "evaluations: %s\n", error->message);
+    return !measured;
+}
