@@ -1,6 +1,7 @@
 """Fixtures for driving the `ampt` command. AMPT_BUILD_DIR names the build to test."""
 
 import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -27,7 +28,7 @@ class Ampt:
     def start(self, *arguments, ranks=None, cores=None, env=None, text=True, **options):
         launcher = ["mpirun", "--oversubscribe", "-np", str(ranks)] if ranks else []
         if cores:
-            launcher = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores])), *launcher]
+            launcher = ["taskset", "-c", ",".join(map(str, random.sample(sorted(os.sched_getaffinity(0)), cores))), *launcher]
         # Open MPI leaks from plug-ins that it has unloaded, which no suppression can name.
         leaks = {"ASAN_OPTIONS": "detect_leaks=0"} if ranks else {}
         return subprocess.Popen(

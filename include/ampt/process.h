@@ -29,7 +29,8 @@ typedef struct {
 bool ampt_process_start(GError **error);
 void ampt_process_stop(void);
 
-/* A new path in this process's private folder on the node, starting with `label`. Nothing is created. */
+/* A new path in this process's private folder on the node, ending in `label`. Nothing is created. No
+ * such path is the beginning of another, so one can be replaced as plain text. */
 char *ampt_process_scratch_path(const char *label);
 
 /* Waits for the command, then kills whatever it left running. A command that fails is not an error.

@@ -5,18 +5,54 @@
 #include "ampt/files.h"
 #include "ampt/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_NUMBER = 400 };
+enum { LONGEST_NUMBER = 400, EXACT_DIGITS = 15, SPILL_VALUES = 1 << 16 };
+
+/* Parsed values on their way to a file, so that memory holds few of them. */
+typedef struct {
+    GArray *pending;
+    AmptValues *values;
+    int failure; /* the errno of a failed write */
+} Spill;
+
+static void flush(Spill *spill)
+{
+    if (!ampt_write_all(spill->values->file, spill->pending->data, spill->pending->len * sizeof(double)))
+        spill->failure = errno;
+    spill->values->count += spill->pending->len;
+    g_array_set_size(spill->pending, 0);
+}
+
+/* Five times as fast as strtod, for what `%f` prints. One division of two exact values rounds correctly. */
+static gsize scan_short_decimal(const char *text, gsize length, double *number)
+{
+    gsize at = *text == '-', count = 0;
+    double digits = 0, scale = 1;
+    for (bool fraction = false; at < length && count <= EXACT_DIGITS; at++) {
+        if (text[at] == '.' && !fraction) {
+            fraction = true;
+            continue;
+        }
+        if (!g_ascii_isdigit(text[at])) break;
+        digits = 10 * digits + (text[at] - '0');
+        scale *= fraction ? 10 : 1;
+        count++;
+    }
+    *number = (*text == '-' ? -digits : digits) / scale;
+    return count && count <= EXACT_DIGITS && (at == length || !g_ascii_isalnum(text[at])) ? at : 0;
+}
 
 /* Reads the number that `text` starts with, and returns its length, or 0. */
 static gsize scan_number(const char *text, gsize length, double *number)
 {
     char word[LONGEST_NUMBER + 1], *end;
-    gsize size = 0;
+    gsize size = scan_short_decimal(text, length, number);
+    if (size || !(g_ascii_isalnum(*text) || *text == '+' || *text == '-' || *text == '.')) return size;
     for (; size < MIN(length, LONGEST_NUMBER) &&
            (g_ascii_isalnum(text[size]) || (text[size] && strchr("+-.", text[size])));
          size++)
@@ -31,12 +67,13 @@ static gsize scan_number(const char *text, gsize length, double *number)
     return !isfinite(*number) && g_ascii_isalpha(*end) ? 0 : (gsize)(end - word);
 }
 
-static void scan_text(const char *text, gsize length, GArray *values)
+static void scan_text(const char *text, gsize length, Spill *spill)
 {
     for (gsize at = 0; at < length;) {
         double number;
         const gsize size = scan_number(text + at, length - at, &number);
-        if (size) g_array_append_val(values, number);
+        if (size) g_array_append_val(spill->pending, number);
+        if (spill->pending->len == SPILL_VALUES) flush(spill);
         at += size;
         if (size) continue;
         /* A digit within a name, as in "L2", is no value. */
@@ -46,8 +83,7 @@ static void scan_text(const char *text, gsize length, GArray *values)
     }
 }
 
-static bool scan_matches(const GRegex *pattern, const char *text, gsize length, GArray *values,
-                         GError **error)
+static bool scan_matches(const GRegex *pattern, const char *text, gsize length, Spill *spill, GError **error)
 {
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match_full(pattern, text, (gssize)length, 0, 0, &match, NULL))
@@ -56,31 +92,36 @@ static bool scan_matches(const GRegex *pattern, const char *text, gsize length, 
     do {
         for (int group = MIN(1, groups), start, end; group <= groups; group++)
             if (g_match_info_fetch_pos(match, group, &start, &end) && start >= 0)
-                scan_text(text + start, end - start, values);
+                scan_text(text + start, end - start, spill);
     } while (g_match_info_next(match, NULL));
     return true;
 }
 
-static bool parse_values(const AmptOutput *output, const char *path, GArray *values, GError **error)
+static bool parse_values(const AmptOutput *output, const char *path, Spill *spill, GError **error)
 {
-    if (output->format == AMPT_HDF5) return ampt_hdf5_read_values(path, output->dataset, values, error);
+    if (output->format == AMPT_HDF5)
+        return ampt_hdf5_read_values(path, output->dataset, spill->pending, error);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
     if (!file) return false;
     const gsize size = g_mapped_file_get_length(file);
     const char *text = size ? g_mapped_file_get_contents(file) : "";
-    if (output->pattern) return scan_matches(output->pattern, text, size, values, error);
-    scan_text(text, size, values);
+    if (output->pattern) return scan_matches(output->pattern, text, size, spill, error);
+    scan_text(text, size, spill);
     return true;
 }
 
-static bool spill(const GArray *parsed, AmptValues *values, GError **error)
+static bool convert(const AmptOutput *output, const char *source, AmptValues *values, GError **error)
 {
     g_autofree char *path = ampt_process_scratch_path("values");
     values->file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    values->count = parsed->len;
+    if (values->file < 0) return ampt_fail_errno(error, "create", path);
     unlink(path);
-    return (values->file >= 0 && ampt_write_all(values->file, parsed->data, parsed->len * sizeof(double))) ||
-           ampt_fail_errno(error, "write", path);
+    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(double));
+    Spill spill = {pending, values, 0};
+    if (!parse_values(output, source, &spill, error)) return false;
+    flush(&spill);
+    errno = spill.failure;
+    return !spill.failure || ampt_fail_errno(error, "write", path);
 }
 
 static bool open_values(const AmptOutput *output, const char *path, AmptValues *values, GError **error)
@@ -89,10 +130,8 @@ static bool open_values(const AmptOutput *output, const char *path, AmptValues *
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return ampt_fail(error, AMPT_ERROR_OUTPUT, "was not written");
     if (access(path, R_OK) != 0) return ampt_fail(error, AMPT_ERROR_OUTPUT, "cannot be read");
-    if (output->pattern || output->format == AMPT_TEXT || output->format == AMPT_HDF5) {
-        g_autoptr(GArray) parsed = g_array_new(FALSE, FALSE, sizeof(double));
-        return parse_values(output, path, parsed, error) && spill(parsed, values, error);
-    }
+    if (output->pattern || output->format == AMPT_TEXT || output->format == AMPT_HDF5)
+        return convert(output, path, values, error);
     if (output->format == AMPT_F32) values->width = sizeof(float);
     if (status.st_size % values->width)
         return ampt_fail(error, AMPT_ERROR_OUTPUT,

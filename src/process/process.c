@@ -66,7 +66,7 @@ void ampt_process_stop(void)
 
 char *ampt_process_scratch_path(const char *label)
 {
-    return g_strdup_printf("%s/%s-%d", helper.scratch, label, g_atomic_int_add(&helper.paths_made, 1));
+    return g_strdup_printf("%s/%d-%s", helper.scratch, g_atomic_int_add(&helper.paths_made, 1), label);
 }
 
 static bool send_request(const AmptCommand *command, int reply)

@@ -1,6 +1,7 @@
-/* evaluations PROJECT VECTORS run|build|FOLDER: evaluates vectors on one input, as the search would, and
- * prints a line for each. VECTORS has a line of digits for each, one for each gene's level. `build` makes no
- * runs. With a FOLDER it only writes their patches there. */
+/* evaluations PROJECT VECTORS run|build: evaluates vectors on one input, as the search would, and prints a
+ * line for each. VECTORS has a line of digits for each, which start with the genes' levels. `build` makes no
+ * runs. The working folder gets an archive and the first few patches. */
+#include "ampt/archive.h"
 #include "ampt/cluster.h"
 #include "ampt/evaluate.h"
 #include "ampt/process.h"
@@ -8,6 +9,8 @@
 
 #include <math.h>
 #include <stdio.h>
+
+enum { PATCHES = 3 };
 
 typedef struct {
     AmptTask task;
@@ -19,12 +22,14 @@ static Candidate *read_candidate(const AmptBench *bench, const char *digits, gui
 {
     guint genes;
     ampt_program_genes(bench->program, &genes);
-    if (strlen(digits) != genes) g_error("vector %u does not have %u levels", number, genes);
+    if (strlen(digits) < genes) g_error("vector %u does not have %u levels", number, genes);
     guint8 *levels = g_malloc(genes);
     for (guint gene = 0; gene < genes; gene++) levels[gene] = digits[gene] - '0';
     g_autoptr(GBytes) vector = g_bytes_new_take(levels, genes);
     AmptRewrite *rewrite = ampt_rewrite(bench->program, levels);
     g_autofree char *digest = ampt_patch_digest(rewrite);
+    g_autofree char *path = g_strdup_printf("%u.patch", number);
+    if (number < PATCHES) g_file_set_contents(path, rewrite->patch->str, -1, NULL);
     const Candidate candidate = {
         {ampt_evaluation_new(bench, vector, digest, AMPT_SEARCH), rewrite, .bar = INFINITY}, number, rewrite};
     return g_memdup2(&candidate, sizeof candidate);
@@ -50,6 +55,8 @@ static void print_evaluation(guint number, const AmptEvaluation *evaluation)
 
 static bool evaluate(const AmptBench *bench, char **vectors, bool run, GError **error)
 {
+    g_autoptr(AmptArchive) archive = ampt_archive_open(run ? "run" : "build", error);
+    if (!archive) return false;
     g_autoptr(AmptEvaluator) evaluator = ampt_evaluator_new(bench);
     g_autoptr(AmptEvaluation) baseline = ampt_evaluation_new(bench, NULL, "", AMPT_BASELINE);
     g_autoptr(GArray) inputs = g_array_new(FALSE, TRUE, sizeof(guint));
@@ -64,22 +71,13 @@ static bool evaluate(const AmptBench *bench, char **vectors, bool run, GError **
             ampt_evaluator_submit(evaluator, &candidate->task);
         }
         Candidate *done = (Candidate *)ampt_evaluator_collect(evaluator, G_MAXINT);
-        if (done->task.error) g_error("%s", done->task.error->message);
+        if (done->task.error ||
+            !ampt_archive_append(archive, AMPT_EVALUATION_TABLE, done->task.evaluation, &done->task.error))
+            g_error("%s", done->task.error->message);
         print_evaluation(done->number, done->task.evaluation);
         free_candidate(done);
     }
     return true;
-}
-
-static bool write_patches(const AmptBench *bench, char **vectors, const char *folder, GError **error)
-{
-    for (guint i = 0; vectors[i] && !*error; i++) {
-        Candidate *candidate = read_candidate(bench, vectors[i], i);
-        g_autofree char *path = g_strdup_printf("%s/%u.patch", folder, i);
-        g_file_set_contents(path, candidate->rewrite->patch->str, -1, error);
-        free_candidate(candidate);
-    }
-    return !*error;
 }
 
 static bool measure(char **argv, GError **error)
@@ -96,15 +94,13 @@ static bool measure(char **argv, GError **error)
                                          : NULL;
     if (!program) return false;
     const AmptBench bench = {project, original, program, placement, .seed = 0};
-    const bool run = g_str_equal(argv[3], "run");
-    return run || g_str_equal(argv[3], "build") ? evaluate(&bench, vectors, run, error)
-                                                : write_patches(&bench, vectors, argv[3], error);
+    return evaluate(&bench, vectors, g_str_equal(argv[3], "run"), error);
 }
 
 int main(int argc, char **argv)
 {
     if (argc != 4) {
-        fputs("usage: evaluations PROJECT VECTORS run|build|FOLDER\n", stderr);
+        fputs("usage: evaluations PROJECT VECTORS run|build\n", stderr);
         return 2;
     }
     setlinebuf(stdout);

@@ -1,6 +1,6 @@
 """Candidates a second, from a cold cache, on one input. Needs a GPU, and `evaluations` built in BUILD.
 
-    throughput.py BUILD rival PARTICLES [BACKEND]   the pair-force program's 64 vectors, beside Kernel Tuner
+    throughput.py BUILD rival PARTICLES BACKEND...  the pair-force program's 64 vectors, beside Kernel Tuner
     throughput.py BUILD serial PROJECT COUNT        random vectors, beside a loop that rebuilds and reruns
     throughput.py BUILD limits PROJECT COUNT        random vectors, beside what the cores and the GPU allow
     throughput.py BUILD growth PROJECT COUNT        memory and scratch space along the way
@@ -28,7 +28,7 @@ import yaml
 HERE = Path(__file__).resolve().parent
 TYPES = {"position": "position", "force": r"device_force", "offset": "offset", "square": "square",
          "weight": "weight|exp", "sum": "sum"}  # fmt: skip
-SERIAL_CANDIDATES, SAME_CODE = 3, 4
+SERIAL_CANDIDATES, SAME_CODE, MOST_GENES = 3, 4, 500
 
 
 class Row(NamedTuple):
@@ -69,9 +69,9 @@ def gene_names(build: Path, project: Path) -> list[str]:
     return [gene["name"] for gene in json.loads(listing)["genes"]]
 
 
-def random_vectors(build: Path, project: Path, count: int) -> list[str]:
-    genes, generator = gene_names(build, project), random.Random(1)
-    return ["".join(generator.choices("01", k=len(genes))) for _ in range(count)]
+def random_vectors(count: str) -> list[str]:
+    generator = random.Random(1)
+    return ["".join(generator.choices("01", k=MOST_GENES)) for _ in range(int(count))]
 
 
 def evaluate(
@@ -86,10 +86,10 @@ def evaluate(
             if watch:
                 watch(process.pid, len(rows) - 1)
     assert process.returncode == 0
-    return Timing(rows[0].clock - start, rows[-1].clock - rows[0].clock, rows[1:]) if rows else Timing(0, 0, [])
+    return Timing(rows[0].clock - start, rows[-1].clock - rows[0].clock, rows[1:])
 
 
-def rival(build: Path, particles: str, backend: str = "cupy") -> None:
+def rival(build: Path, particles: str, *backends: str) -> None:
     project = Path("project").resolve()
     project.mkdir()
     shutil.copy(HERE / "pair_force.cu", project)
@@ -105,14 +105,18 @@ def rival(build: Path, particles: str, backend: str = "cupy") -> None:
     vectors = ["".join(levels[index] for index in types) for levels in itertools.product("01", repeat=len(TYPES))]
     ours = evaluate(build, project, vectors, "run")
     print(ours.describe(), flush=True)
+    for backend in backends:
+        race(ours, positions, backend)
 
+
+def race(ours: Timing, positions: Path, backend: str) -> None:
     start = time.monotonic()
-    command = [sys.executable, HERE / "kernel_tuner_pair_force.py", positions, backend, *TYPES]
+    command = [sys.executable, "-Wignore", HERE / "kernel_tuner_pair_force.py", positions, backend, *TYPES]
     caches = {"CUPY_CACHE_IN_MEMORY": "1", "CUDA_CACHE_DISABLE": "1"}
     theirs = json.loads(subprocess.check_output(command, env=os.environ | caches).splitlines()[-1])
     seconds = theirs["end"] - theirs["warm"]
     print(
-        f"Kernel Tuner ({backend}): {len(vectors) / seconds:.1f}/s, start-up {theirs['warm'] - start:.1f} s; "
+        f"Kernel Tuner ({backend}): {len(ours.rows) / seconds:.1f}/s, start-up {theirs['warm'] - start:.1f} s; "
         f"ampt is {seconds / ours.seconds:.2f}x as fast"
     )
     rows = sorted(ours.rows, key=lambda row: row.number)
@@ -120,15 +124,15 @@ def rival(build: Path, particles: str, backend: str = "cupy") -> None:
         f"FP64 kernel ms: {1000 * rows[0].kernels:.2f} and {theirs['ms'][0]:.2f}; all float: "
         f"{1000 * rows[-1].kernels:.2f} and {theirs['ms'][-1]:.2f}, error {rows[-1].error:.3g} and "
         f"{theirs['errors'][-1]:.3g}; correlation of the 64 times "
-        f"{np.corrcoef([row.kernels for row in rows], theirs['ms'])[0, 1]:.2f}"
+        f"{np.corrcoef([row.kernels for row in rows], theirs['ms'])[0, 1]:.2f}",
+        flush=True,
     )
 
 
 def serial(build: Path, project: Path, count: str) -> None:
     """The loop keeps its built copy, builds in parallel, and does not even compare the outputs."""
-    vectors = random_vectors(build, project, int(count))
+    vectors = random_vectors(count)
     ours = evaluate(build, project, vectors, "run")
-    evaluate(build, project, vectors[:SERIAL_CANDIDATES], os.getcwd())
     settings = yaml.safe_load((project / "ampt.yaml").read_text())
     run = settings["run"].format(seed=1, **{name: values[0] for name, values in settings["inputs"].items()})
     copy, parallel = shutil.copytree(project, "copy"), os.environ | {"MAKEFLAGS": "-s -j8"}
@@ -143,7 +147,7 @@ def serial(build: Path, project: Path, count: str) -> None:
 
 
 def limits(build: Path, project: Path, count: str) -> None:
-    vectors = random_vectors(build, project, int(count))
+    vectors = random_vectors(count)
     ours, builds = evaluate(build, project, vectors, "run"), evaluate(build, project, vectors, "build")
     cores, gpu = len(vectors) / builds.seconds, 1 / statistics.mean(row.device for row in ours.distinct())
     share = len(ours.distinct()) / ours.seconds / min(cores, gpu)
@@ -162,7 +166,7 @@ def growth(build: Path, project: Path, count: str) -> None:
             print(f"{done}: rank {resident_mb(str(pid))} MB, hosts {hosts} MB, scratch {size} MB", flush=True)
 
     os.environ["TMPDIR"] = scratch = tempfile.mkdtemp(dir=os.getcwd())
-    print(evaluate(build, project, random_vectors(build, project, int(count)), "run", watch).describe())
+    print(evaluate(build, project, random_vectors(count), "run", watch).describe())
 
 
 def main() -> None:
