@@ -44,7 +44,7 @@ static struct {
     ({                                                                                                       \
         static __typeof__(name) *_Atomic function;                                                           \
         if (!function) function = (__typeof__(name) *)dlsym(device.runtime, #name);                          \
-        function;                                                                                            \
+        (__typeof__(name) *)function;                                                                        \
     })
 
 int cudaDeviceGetAttribute(int *value, int attribute, int ordinal);

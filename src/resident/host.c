@@ -53,7 +53,7 @@ static void reset_c_library(void)
     srand(1);
     seed48((unsigned short[3]){0});
     optind = 0;
-    getopt(1, (char *[]){"", NULL}, "");
+    (void)getopt(1, (char *[]){"", NULL}, "");
     opterr = 1;
 }
 

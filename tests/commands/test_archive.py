@@ -6,7 +6,7 @@ import pytest
 from tuning import PROGRAMS, ROOT, Results, contents, processes_under, shell, tune, wait_until, write_project
 
 # Eight vectors, so that a job can be stopped among them.
-SOURCE = (PROGRAMS / "canary.c").read_text().replace("return (long)", "double a = 1, b = 2;\n    return a < b && (long)")
+SOURCE = (PROGRAMS / "canary.c").read_text().replace("return (long)", "volatile double a = 1, b = 2;\n    return a < b && (long)")
 
 
 @pytest.fixture
@@ -38,8 +38,11 @@ def test_the_archive_has_the_documented_layout_and_plain_tools_read_it(finished,
 
 def test_the_result_says_where_the_time_went(finished):
     seconds = dict(finished.json["seconds"])
-    assert seconds.pop("build") == pytest.approx(sum(row["build_seconds"] for row in finished.rows("evaluations")))
-    assert sum(seconds.values()) == pytest.approx(sum(row["wall_seconds"] for row in finished.rows("runs")))
+    assert seconds.pop("build") == pytest.approx(sum(row["build_seconds"] for row in finished.rows("evaluations")), 1e-5)
+    assert seconds.pop("compare") == pytest.approx(sum(row["judge_seconds"] for row in finished.rows("evaluations")), 1e-5)
+    assert (seconds.pop("device"), seconds.pop("kernels")) == (0, 0)
+    assert finished.json["elapsed"]["search"] > seconds["search"] and finished.json["elapsed"]["verdict"] > seconds["timing"]
+    assert sum(seconds.values()) == pytest.approx(sum(row["wall_seconds"] for row in finished.rows("runs")), 1e-5)
     assert {phase for phase in seconds if seconds[phase]} == {phase for phase, runs in finished.json["runs"].items() if runs}
 
 

@@ -29,7 +29,9 @@ def test_fewer_launches_can_be_allowed_and_kernels_are_timed_across_a_device_res
     assert (results.json["verdict"], results.json["time"]) == ("gain", "kernels")
     assert results.json["speedup"] == results.json["kernels"]["speedup"]
     assert results.json["program"]["speedup"] > 0
-    assert [run["launches"] for run in results.rows("runs")[:3]] == [2, 2, 1]
+    phases = {row["row"]: row["phase"] for row in results.rows("evaluations")}
+    launches = {(phases[run["parent"]], run["launches"]) for run in results.rows("runs")}
+    assert {pair for pair in launches if pair[0] in ("baseline", "search")} == {("baseline", 2), ("search", 1)}
 
 
 @pytest.mark.needs_nvcc

@@ -87,7 +87,8 @@ static int launch(const void *function, dim3 grid, dim3 block, void **arguments)
 
 static int allocate(void **pointer, size_t size)
 {
-    *pointer = size <= spare_size ? spare : (size_t *)calloc(1, size + 2 * sizeof size) + 2;
+    size_t *block = size <= spare_size ? (size_t *)spare - 2 : calloc(1, size + 2 * sizeof size);
+    *pointer = block + 2;
     if (*pointer == spare) spare_size = 0;
     ((size_t *)*pointer)[-1] = size;
     return finish_call();
