@@ -15,6 +15,11 @@ typedef struct {
     guint64 seed;
 } AmptBench;
 
+/* The least relative change of time that is taken for real. */
+double ampt_bench_resolution(const AmptBench *bench);
+/* For one island, and without a strategy. `shares` is the original's ampt_runs_parts. */
+AmptSearchSpace ampt_bench_space(const AmptBench *bench, const AmptWorkload *workload, const GArray *shares);
+
 /* What names a candidate: the checksum of its patch, or "" if that is empty. */
 char *ampt_patch_digest(const AmptRewrite *rewrite);
 

@@ -42,6 +42,7 @@ typedef struct {
     guint64 seed;
     char *timed, *scope; /* "kernels" or "wall"; "random" or "fixed" */
     char *project_file;
+    char *strategy; /* and what it does without */
 } AmptSetup;
 
 typedef struct {
@@ -176,6 +177,13 @@ const AmptCandidate *ampt_history_candidate(const AmptHistory *history, const ch
 GPtrArray *ampt_history_contenders(const AmptHistory *history);
 /* Of the fastest candidate that passed on every search input, or else 1. */
 double ampt_history_best_ratio(const AmptHistory *history);
+
+/* The accurate and inaccurate candidates that none beats in both time and error, fastest first. */
+GPtrArray *ampt_history_front(const AmptHistory *history);
+
+/* Divides `ratio` among the kernels and the rest as these runs do: an array of double, empty if none was
+ * timed. */
+GArray *ampt_runs_parts(const GPtrArray *runs, double ratio, guint kernel_count);
 
 /* The numbers of the search inputs that a candidate has not run; all of them for NULL. The one that has
  * failed most candidates comes first. */

@@ -15,5 +15,7 @@ typedef struct {
 
 /* Uniform in [0, 1). */
 double ampt_random_real(AmptRandom *random);
+/* With mean 0 and deviation 1. */
+double ampt_random_normal(AmptRandom *random);
 /* Uniform among 0 to `count` - 1. */
 guint64 ampt_random_below(AmptRandom *random, guint64 count);

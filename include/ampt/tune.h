@@ -18,6 +18,8 @@ typedef struct {
     guint64 seed;
     guint64 budget;            /* 0 for none */
     double time_limit_seconds; /* 0 for none */
+    const char *strategy;
+    guint without; /* of AmptAid */
     gboolean no_shortcuts;
     void (*show)(const AmptProgress *progress, gpointer context); /* called on rank 0 */
     gpointer context;

@@ -40,11 +40,11 @@ static void keep_kernels(AmptProgram *program, const Syntax *syntax)
 
 static void describe(Syntax *syntax, const AmptAnalysisRequest *request, AmptProgram *program)
 {
-    Flow flow = {.syntax = syntax, .text = &syntax->text, .request = request, .program = program};
+    Flow flow = {
+        .syntax = syntax, .text = &syntax->text, .request = request, .program = program, .rounds = 1};
     g_autoptr(GArray) slots = flow.slots = g_array_new(FALSE, FALSE, sizeof(Slot));
     g_autoptr(GArray) owners = flow.owners = g_array_new(FALSE, FALSE, sizeof(Owned));
     g_autoptr(GArray) loads = flow.loads = g_array_new(FALSE, FALSE, sizeof(Load));
-    g_autoptr(GArray) weights = flow.weights = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GPtrArray) instances = flow.instances = g_ptr_array_new();
     g_autoptr(GPtrArray) measures = flow.measures = g_ptr_array_new();
     g_autoptr(GHashTable) shared_slots = flow.shared_slots = g_hash_table_new(NULL, NULL);
@@ -66,6 +66,7 @@ static void describe(Syntax *syntax, const AmptAnalysisRequest *request, AmptPro
     flow_make_notes(&flow);
     keep_text(program, flow.text);
     keep_kernels(program, syntax);
+    frequency_finish(&flow);
 }
 
 AmptProgram *ampt_analyze(const AmptAnalysisRequest *request, GError **error)

@@ -155,6 +155,7 @@ AmptSlot walk_call(Flow *flow, Expr *call)
         return 0;
     }
     Instance *callee = call_own(flow, call);
+    if (callee) frequency_note_call(flow, callee);
     return callee && call->function->constructor ? callee->self
                                                  : instance_slot(flow, callee, call->function->result);
 }

@@ -43,8 +43,15 @@ struct Instance {
     GHashTable *slots;    /* Decl -> slot */
     GHashTable *words;    /* the tokens that have become words */
     GHashTable *measures; /* sizeof Expr -> Measure */
+    GSList *calls;        /* of Call */
+    guint body;           /* its position among the instances */
     bool reached;
 };
+
+typedef struct {
+    const Instance *callee;
+    double rounds;
+} Call;
 
 typedef struct {
     Syntax *syntax;
@@ -62,13 +69,12 @@ typedef struct {
     GHashTable *call_sites;   /* caller, token and callee -> Instance */
     GArray *owners;           /* of Owned */
     GPtrArray *measures;
-    GArray *loads;   /* of Load */
-    GArray *weights; /* of double, for each root */
+    GArray *loads; /* of Load */
 
     Instance *instance; /* being walked; for initialisers, one without a function */
     Function *function; /* its function, or a lambda in it */
     bool timed;
-    guint loops;
+    double rounds; /* of the loops around what is being walked */
 } Flow;
 
 /* A slot that an instance made for a token. */
@@ -183,6 +189,7 @@ void value_finish(Flow *flow);
 
 /* math.c */
 bool math_knows(const Expr *call);
+AmptWork math_work(const char *name);
 guint math_call(Flow *flow, Expr *call);
 
 /* calls.c */
@@ -233,6 +240,11 @@ void size_fit(Flow *flow, Expr *count, AmptSlot slot, bool exact);
 bool size_fit_factor(Flow *flow, Expr *count, AmptSlot slot);
 bool size_counts_records(Flow *flow, Expr *count, const Record *record);
 void size_finish(Flow *flow);
+
+/* frequency.c: guesses at how often code runs. */
+void frequency_walk_loop(Flow *flow, const Expr *loop, Expr *first_part);
+void frequency_note_call(Flow *flow, const Instance *callee);
+void frequency_finish(Flow *flow);
 
 /* genes.c and notes.c */
 void flow_make_genes(Flow *flow);

@@ -167,7 +167,7 @@ void flow_make_genes(Flow *flow)
     g_autoptr(GHashTable) index = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < flow->program->roots->len; i++) {
         const AmptRoot *root = &g_array_index(flow->program->roots, AmptRoot, i);
-        const Graph graph = {flow, index, g_array_index(flow->weights, double, i)};
+        const Graph graph = {flow, index, root->rounds};
         connect(&graph, gene_of(flow, root->wanted), connect_node(&graph, root->node));
     }
 }

@@ -155,6 +155,7 @@ static void free_instance(void *data)
     g_hash_table_unref(instance->slots);
     g_hash_table_unref(instance->words);
     g_hash_table_unref(instance->measures);
+    g_slist_free_full(instance->calls, g_free);
     g_free(instance->arguments);
     g_free(instance);
 }
@@ -166,6 +167,7 @@ static Instance *add_instance(Flow *flow, Function *function)
     instance->slots = g_hash_table_new(NULL, NULL);
     instance->words = g_hash_table_new(NULL, NULL);
     instance->measures = g_hash_table_new(NULL, NULL);
+    instance->body = flow->instances->len;
     g_ptr_array_add(flow->instances, instance);
     return instance;
 }

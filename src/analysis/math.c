@@ -49,6 +49,16 @@ bool math_knows(const Expr *call)
            (call->callee->spelt != call->callee->first || call->callee->last == call->callee->word);
 }
 
+AmptWork math_work(const char *name)
+{
+    if (word_among(name, "sqrt rsqrt hypot") || strstr(name, "sqrt_")) return AMPT_SQUARE_ROOT;
+    if (strstr(name, "div_") || strstr(name, "rcp_")) return AMPT_DIVISION;
+    if (g_str_equal(name, "fma") || !word_among(name, rounding))
+        return word_among(name, "fabs abs") ? AMPT_NO_WORK : AMPT_ARITHMETIC;
+    if (g_str_has_prefix(name, "exp") || g_str_has_prefix(name, "log")) return AMPT_EXPONENTIAL;
+    return g_str_equal(name, "pow") ? AMPT_POWER : AMPT_OTHER_CALL;
+}
+
 /* Returns the first token of the function's name with its namespaces, or 0 if it cannot be replaced. */
 static TokenId name_start(const Flow *flow, const Expr *call)
 {

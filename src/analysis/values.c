@@ -104,9 +104,17 @@ static bool is_flexible(const Flow *flow, guint id)
     return true;
 }
 
+static AmptWork work_of(const Expr *expr)
+{
+    if (expr->kind == EXPR_CALL) return math_work(expr->name);
+    if (expr->kind != EXPR_BINARY && expr->kind != EXPR_COMPOUND) return AMPT_NO_WORK;
+    return *expr->name == '/' ? AMPT_DIVISION : AMPT_ARITHMETIC;
+}
+
 guint value_combine(Flow *flow, AmptNodeKind kind, const Expr *expr, const guint *operands, guint count)
 {
     const guint id = add_node(flow, kind, is_scalar(expr) && expr->kind != EXPR_COMPOUND ? expr : NULL, 0);
+    value_node(flow, id)->work = kind == AMPT_NODE_CAST ? AMPT_NO_WORK : work_of(expr);
     value_node(flow, id)->child = count ? operands[0] : 0;
     guint singles = 0;
     for (guint i = 0; i < count; i++) {
@@ -261,11 +269,9 @@ void value_hold(Flow *flow, guint id, AmptSlot slot, TokenId at)
 
 void value_use(Flow *flow, guint node, AmptSlot wanted)
 {
-    enum { DEEPEST_LOOP = 4, ROUNDS_OF_A_LOOP = 8 };
-    const AmptRoot root = {node, wanted};
-    const double weight = flow->timed ? pow(ROUNDS_OF_A_LOOP, MIN(flow->loops, DEEPEST_LOOP)) : 0;
+    const AmptRoot root = {node, wanted, wanted, .body = flow->instance->body,
+                           .rounds = flow->timed ? flow->rounds : 0};
     g_array_append_val(flow->program->roots, root);
-    g_array_append_val(flow->weights, weight);
 }
 
 void value_compare(Flow *flow, Expr *expr)
@@ -288,6 +294,7 @@ AmptSlot value_update(Flow *flow, Expr *expr)
                                                                         : AMPT_NODE_INTEGER;
     const guint operands[] = {add_node(flow, kind, NULL, slot), value_operand(flow, change)};
     value_use(flow, value_combine(flow, AMPT_NODE_OPERATION, expr, operands, G_N_ELEMENTS(operands)), 0);
+    g_array_index(flow->program->roots, AmptRoot, flow->program->roots->len - 1).kept = slot;
     return slot;
 }
 

@@ -116,9 +116,7 @@ static void walk_range_for(Flow *flow, const Expr *loop)
     const bool deduced = words_declare(flow, loop->decl);
     if (flow->timed) slot_mark(flow, items, SLOT_TIMED);
     if (item && (deduced || type_is_shared(loop->decl->type))) slot_tie(flow, item, items, loop->first);
-    flow->loops++;
-    walk_for_effect(flow, range->next);
-    flow->loops--;
+    frequency_walk_loop(flow, loop, range->next);
 }
 
 static void walk_return(Flow *flow, const Expr *statement)
@@ -276,11 +274,7 @@ static AmptSlot walk_expression(Flow *flow, Expr *expr)
 AmptSlot walk(Flow *flow, Expr *expr)
 {
     switch (expr->kind) {
-    case EXPR_LOOP:
-        flow->loops++;
-        walk_children(flow, expr);
-        flow->loops--;
-        return 0;
+    case EXPR_LOOP: frequency_walk_loop(flow, expr, expr->child); return 0;
     case EXPR_STATEMENT:
     case EXPR_DELETE: walk_children(flow, expr); return 0;
     case EXPR_RANGE_FOR: walk_range_for(flow, expr); return 0;

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "ampt/random.h"
+#include "ampt/report.h"
 #include "ampt/rewrite.h"
 
 enum { UNSET = 0xff };
@@ -82,11 +83,14 @@ static bool apply(const AmptSubcommand *self, char **argv, GError **error)
 {
     g_autofree char *all = NULL, *seed = NULL;
     g_auto(GStrv) settings = NULL;
+    gboolean work = FALSE;
     const GOptionEntry options[] = {
         {"all", 0, 0, G_OPTION_ARG_FILENAME, &all, "Give each gene this level, or the nearest above it",
          "LEVEL"},
         {"random", 0, 0, G_OPTION_ARG_FILENAME, &seed, "Give each gene a random level", "SEED"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &settings, "Set one gene; may be repeated", "GENE=LEVEL"},
+        {"work", 0, 0, G_OPTION_ARG_NONE, &work, "Print the count of its operations as JSON, not its patch",
+         NULL},
         {0}};
     g_autofree char *path = ampt_cli_parse(self, options, argv, error);
     if (!path) return false;
@@ -105,6 +109,8 @@ static bool apply(const AmptSubcommand *self, char **argv, GError **error)
     g_autofree guint8 *vector = g_malloc(count + 1);
     if (!choose_vector(program, (Base){all ? &level : NULL, seed ? &random : NULL}, settings, vector, error))
         return false;
+    g_autofree char *count_text = work ? ampt_report_work_json(program, vector) : NULL;
+    if (count_text) return ampt_cli_print(count_text, -1, error);
     g_autoptr(AmptRewrite) rewrite = ampt_rewrite(program, vector);
     return ampt_cli_print(rewrite->patch->str, (gssize)rewrite->patch->len, error);
 }

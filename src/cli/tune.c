@@ -67,6 +67,8 @@ static bool run_job(AmptTuneOptions options, GError **error)
 static bool tune(const AmptSubcommand *self, char **argv, GError **error)
 {
     g_autofree char *folder = NULL, *budget = NULL, *time_limit = NULL, *seed = NULL;
+    g_autofree char *strategy = NULL, *without = NULL, *names = ampt_strategy_names();
+    g_autofree char *strategies = g_strconcat("One of ", names, "; the first is the default", NULL);
     gboolean no_shortcuts = FALSE;
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &folder, "Where the results go; the same command resumes there",
@@ -76,6 +78,9 @@ static bool tune(const AmptSubcommand *self, char **argv, GError **error)
         {"time-limit", 0, 0, G_OPTION_ARG_FILENAME, &time_limit,
          "End the search in time for a verdict by then: 90s, 20m, 2h", "DURATION"},
         {"seed", 0, 0, G_OPTION_ARG_FILENAME, &seed, "Seeds the inputs and the search (default 0)", "N"},
+        {"strategy", 0, 0, G_OPTION_ARG_FILENAME, &strategy, strategies, "NAME"},
+        {"without", 0, 0, G_OPTION_ARG_FILENAME, &without,
+         "Switch off parts of ga: groups, time-model, error-model, filter", "PART,..."},
         {"no-shortcuts", 0, 0, G_OPTION_ARG_NONE, &no_shortcuts,
          "Build every candidate by the project's command, and run it in new processes", NULL},
         {0}};
@@ -86,6 +91,12 @@ static bool tune(const AmptSubcommand *self, char **argv, GError **error)
     g_autofree char *words = g_strjoinv(" ", argv), *command = g_strconcat("ampt ", words, NULL);
     AmptTuneOptions options = {
         .project = project, .folder = folder, .command = command, .no_shortcuts = no_shortcuts};
+    options.strategy = strategy ? strategy : "ga";
+    if (!ampt_strategy_named(options.strategy))
+        return ampt_fail(error, AMPT_ERROR_USAGE, "--strategy takes one of %s, not '%s'", names, strategy);
+    if (without && !g_str_equal(options.strategy, "ga"))
+        return ampt_fail(error, AMPT_ERROR_USAGE, "--without is only for --strategy ga");
+    if (without && !ampt_aids_parse(without, &options.without, error)) return false;
     if (time_limit && !ampt_parse_duration(time_limit, &options.time_limit_seconds))
         return ampt_fail(error, AMPT_ERROR_USAGE,
                          "--time-limit takes a duration such as 90s, 20m or 2h, not '%s'", time_limit);

@@ -16,6 +16,12 @@ double ampt_random_real(AmptRandom *random)
     return ldexp((double)(next_bits(random) >> (64 - DBL_MANT_DIG)), -DBL_MANT_DIG);
 }
 
+double ampt_random_normal(AmptRandom *random)
+{
+    const double radius = sqrt(-2 * log(1 - ampt_random_real(random)));
+    return radius * cos(2 * G_PI * ampt_random_real(random));
+}
+
 guint64 ampt_random_below(AmptRandom *random, guint64 count)
 {
     return (guint64)((unsigned __int128)next_bits(random) * count >> 64);

@@ -6,6 +6,26 @@
 
 #include <sys/file.h>
 
+static const double kernel_resolution = 0.005, wall_resolution = 0.02;
+
+double ampt_bench_resolution(const AmptBench *bench)
+{
+    return ampt_program_times_kernels(bench->program) ? kernel_resolution : wall_resolution;
+}
+
+AmptSearchSpace ampt_bench_space(const AmptBench *bench, const AmptWorkload *workload, const GArray *shares)
+{
+    AmptSearchSpace space = {.workload = workload,
+                             .shares = &g_array_index(shares, double, 0),
+                             .on_gpu = ampt_program_times_kernels(bench->program),
+                             .seed = bench->seed,
+                             .islands = 1,
+                             .resolution = ampt_bench_resolution(bench)};
+    space.genes = ampt_program_genes(bench->program, &space.gene_count);
+    space.edges = ampt_program_edges(bench->program, &space.edge_count);
+    return space;
+}
+
 char *ampt_patch_digest(const AmptRewrite *rewrite)
 {
     const GString *patch = rewrite->patch;

@@ -211,6 +211,42 @@ GPtrArray *ampt_history_contenders(const AmptHistory *history)
     return contenders;
 }
 
+GPtrArray *ampt_history_front(const AmptHistory *history)
+{
+    g_autoptr(GPtrArray) faster = g_ptr_array_new();
+    for (guint i = 0; i < history->candidates->len; i++)
+        if (((const AmptCandidate *)history->candidates->pdata[i])->score.ratio < 1)
+            g_ptr_array_add(faster, history->candidates->pdata[i]);
+    g_ptr_array_sort(faster, compare_ratios);
+    GPtrArray *front = g_ptr_array_new();
+    double least = INFINITY;
+    for (guint i = 0; i < faster->len; i++) {
+        AmptCandidate *candidate = faster->pdata[i];
+        if (candidate->score.excess < least) g_ptr_array_add(front, candidate);
+        least = fmin(least, candidate->score.excess);
+    }
+    return front;
+}
+
+GArray *ampt_runs_parts(const GPtrArray *runs, double ratio, guint kernel_count)
+{
+    GArray *parts =
+        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(double)), isnan(ratio) ? 0 : kernel_count + 1);
+    if (!parts->len) return parts;
+    double *part = &g_array_index(parts, double, 0), total = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const AmptRun *run = runs->pdata[i];
+        if (run->outcome > AMPT_INACCURATE || run->kernel_times->len < kernel_count) continue;
+        for (guint kernel = 0; kernel < kernel_count; kernel++)
+            part[kernel] += g_array_index(run->kernel_times, double, kernel);
+        total += run->kernel_seconds;
+    }
+    part[kernel_count] = ratio;
+    for (guint kernel = 0; kernel < kernel_count && total > 0; kernel++)
+        part[kernel_count] -= part[kernel] *= ratio / total;
+    return parts;
+}
+
 double ampt_history_best_ratio(const AmptHistory *history)
 {
     return history->best ? history->best->score.ratio : 1;

@@ -5,7 +5,7 @@
  * candidate, except for the byte counts that are listed here. */
 #pragma once
 
-#include "ampt/program.h"
+#include "ampt/workload.h"
 
 /* 0 is always double. */
 typedef guint AmptSlot;
@@ -65,6 +65,7 @@ typedef enum {
 /* An expression that is double in the original. Children come before their parent; 0 is no node. */
 typedef struct {
     AmptNodeKind kind;
+    AmptWork work;
     guint child, next;
     AmptSlot slot;
     AmptSlot load;   /* the level at which an operation is to compute with this value */
@@ -82,7 +83,17 @@ typedef struct {
 typedef struct {
     guint node;
     AmptSlot wanted;
+    AmptSlot kept; /* where the value goes, or 0 */
+    bool stored;   /* that is in memory */
+    guint body;    /* the function, as one call sees it */
+    double rounds; /* of the loops around it; 0 if it is not timed */
 } AmptRoot;
+
+/* How often a function's body runs, in one part of the program's time. */
+typedef struct {
+    guint part;
+    double times;
+} AmptVisits;
 
 /* A buffer that a library function reads or writes. */
 typedef struct {
@@ -139,6 +150,7 @@ struct AmptProgram {
     GArray *files;
     GArray *genes, *pinned, *notes, *edges;
     GArray *kernels;      /* of const char * */
+    GPtrArray *visits;    /* for each body, a GArray of AmptVisits */
     GArray *gene_of_slot; /* of int, -1 for none */
     GArray *words, *definitions, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls;
     guint instance_count, site_count;

@@ -17,6 +17,7 @@ AmptProgram *ampt_program_new(void)
     program->notes = g_array_new(FALSE, TRUE, sizeof(AmptRemark));
     program->edges = g_array_new(FALSE, TRUE, sizeof(AmptEdge));
     program->kernels = g_array_new(FALSE, TRUE, sizeof(const char *));
+    program->visits = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     program->gene_of_slot = g_array_new(FALSE, TRUE, sizeof(int));
     program->words = g_array_new(FALSE, TRUE, sizeof(AmptWord));
     program->definitions = g_array_new(FALSE, TRUE, sizeof(AmptDefinition));
@@ -40,6 +41,7 @@ void ampt_program_free(AmptProgram *program)
                         program->scales,  program->nodes,        program->roots,  program->crossings,
                         program->helpers, program->helper_calls, program->kernels};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
+    g_ptr_array_unref(program->visits);
     g_string_free(program->text, TRUE);
     g_string_chunk_free(program->strings);
     g_free(program);

@@ -2,6 +2,7 @@
 #include "ampt/report.h"
 
 #include "report/json.h"
+#include "report/work.h"
 
 typedef const AmptRemark *RemarkList(const AmptProgram *program, guint *count);
 
@@ -30,6 +31,7 @@ char *ampt_report_analysis_text(const AmptProgram *program)
             if (gene->levels & 1u << level) g_string_append_printf(text, " %s", ampt_level_name(level));
         g_string_append_printf(text, "  %s:%u\n", gene->file, gene->line);
     }
+    ampt_work_append_text(text, program);
     append_remarks(text, "Pinned", program, ampt_program_pinned);
     append_remarks(text, "Notes", program, ampt_program_notes);
     return g_string_free(text, FALSE);
@@ -64,8 +66,8 @@ char *ampt_report_analysis_json(const AmptProgram *program)
     const AmptGene *genes = ampt_program_genes(program, &count);
     json_t *list = json_array();
     for (guint i = 0; i < count; i++) json_array_append_new(list, gene_json(&genes[i], genes));
-    return ampt_json_dump(json_pack("{ss so so so}", "time",
-                                    ampt_program_times_kernels(program) ? "kernels" : "wall", "genes", list,
-                                    "pinned", remarks_json(program, ampt_program_pinned), "notes",
-                                    remarks_json(program, ampt_program_notes)));
+    return ampt_json_dump(
+        json_pack("{ss so so so so}", "time", ampt_program_times_kernels(program) ? "kernels" : "wall",
+                  "genes", list, "pinned", remarks_json(program, ampt_program_pinned), "notes",
+                  remarks_json(program, ampt_program_notes), "work", ampt_work_json(program, NULL)));
 }

@@ -142,6 +142,18 @@ static json_t *changes_json(const Result *result)
     return object;
 }
 
+static json_t *front_json(const AmptHistory *history)
+{
+    g_autoptr(GPtrArray) front = ampt_history_front(history);
+    json_t *list = json_array();
+    for (guint i = 0; i < front->len; i++) {
+        const AmptCandidate *candidate = front->pdata[i];
+        json_array_append_new(list, json_pack("{sf sf ss}", "speedup", 1 / candidate->score.ratio, "error",
+                                              candidate->score.excess, "digest", candidate->digest));
+    }
+    return list;
+}
+
 char *ampt_report_result_json(const AmptHistory *history)
 {
     const Result result = result_of(history);
@@ -156,7 +168,7 @@ char *ampt_report_result_json(const AmptHistory *history)
         json_pack("{ss si si si}", "scope", result.setup->scope, "inputs", gain ? gain->holdout_inputs : 0,
                   "passed", gain ? gain->holdout_passed : 0, "tries", ampt_history_holdout_tries(history));
     // clang-format off
-    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so si so so sI}",
+    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI}",
         "verdict", result.word,
         "reason", verdict && !gain ? verdict->reason : NULL,
         "speedup", ampt_json_number(speedup_of(&result)),
@@ -173,9 +185,11 @@ char *ampt_report_result_json(const AmptHistory *history)
         "stopped", verdict ? ampt_stop_names[verdict->stop] : NULL,
         "holdout", holdout,
         "outputs", outputs_json(&result),
+        "front", front_json(history),
         "genes", ampt_history_rows(history, AMPT_GENE_TABLE)->len,
         "changed", changes_json(&result),
         "device", ampt_json_text(result.setup->device),
+        "strategy", result.setup->strategy,
         "seed", (json_int_t)result.setup->seed));
     // clang-format on
 }

@@ -1,23 +1,26 @@
-/* The genetic operators. They move whole groups of genes, because most single changes only add conversions.
- */
+/* The genetic operators of `ga`, run on its models. They move whole groups of genes, because most single
+ * changes only add conversions. */
 #pragma once
 
-#include "ampt/random.h"
-#include "search/evidence.h"
+#include "search/groups.h"
+#include "search/mutant.h"
+#include "search/strategy.h"
 
 typedef struct {
-    const AmptSearchSpace *space;
+    AmptSearch *search;
     const GPtrArray *partitions;
-    AmptEvidence *evidence;
-    AmptRandom random;
-    /* The population, best first, of AmptIndividual. The original keeps `passing` from being empty. */
-    GPtrArray *passing, *failing;
+    AmptMutant *mutant;  /* with the models to go by */
+    GHashTable *seen;    /* the fingerprints of the search's vectors */
+    double bar;          /* the ratio to beat, by those models */
+    double caution;      /* the power to which the chance of passing is raised */
+    const double *risks; /* of lowering each gene alone, while it breeds on the models */
 } AmptBreeder;
 
-/* The vectors to start from, most informative first. */
-GPtrArray *ampt_breed_seeds(const AmptBreeder *breeder);
+/* Each leaves its result in the mutant. The first two return false if they found nothing new. */
 
-/* Selects parents, and makes a child by crossover or mutation. It may equal an earlier one. */
-GBytes *ampt_breed_child(AmptBreeder *breeder);
-/* A child of that many mutations that heed no evidence. */
-GBytes *ampt_breed_blindly(AmptBreeder *breeder, guint moves);
+/* Breeds for the most expected gain. */
+bool ampt_breed_on_models(AmptBreeder *breeder);
+/* A child of so many mutations, whatever the models say. */
+bool ampt_breed_blindly(AmptBreeder *breeder, guint moves);
+/* Raises the genes that gain nothing, unless that adds conversions or more than `allowance` to the ratio. */
+void ampt_breed_leaner(AmptBreeder *breeder, double allowance);

@@ -81,11 +81,82 @@ static AmptPartition *coarsen(const AmptSearchSpace *space, const AmptPartition 
     return partition_by(labels, space->gene_count);
 }
 
-typedef enum { BY_KIND, BY_FILE, BY_FUNCTION_AND_KIND, BY_FUNCTION, DIVISION_COUNT } Division;
+/* One level of the Louvain method: each group moves to the neighbouring community where it adds most to the
+ * modularity, until none moves. */
+static AmptPartition *find_communities(const AmptSearchSpace *space, const AmptPartition *fine)
+{
+    const guint count = fine->members->len;
+    g_autofree double *degrees = g_new0(double, count), *totals = g_new0(double, count),
+                      *ties = g_new0(double, count);
+    g_autofree guint *communities = g_new(guint, count);
+    g_autoptr(GPtrArray) neighbours = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint group = 0; group < count; group++) {
+        communities[group] = group;
+        g_ptr_array_add(neighbours, g_array_new(FALSE, FALSE, sizeof(AmptEdge)));
+    }
+    double all = 0;
+    for (guint i = 0; i < 2 * space->edge_count; i++) {
+        const AmptEdge *edge = &space->edges[i / 2];
+        const AmptEdge link = {fine->group_of[i % 2 ? edge->first : edge->second],
+                               fine->group_of[i % 2 ? edge->second : edge->first], edge->weight};
+        totals[link.first] = degrees[link.first] += link.weight;
+        all += link.weight;
+        if (link.first != link.second) g_array_append_val(neighbours->pdata[link.first], link);
+    }
+    for (guint group = 0, unmoved = 0; unmoved < count; group = (group + 1) % count) {
+        const GArray *list = neighbours->pdata[group];
+        const AmptEdge *links = (const AmptEdge *)(void *)list->data;
+        const guint own = communities[group];
+        guint best = own;
+        totals[own] -= degrees[group];
+        for (guint i = 0; i < list->len; i++) ties[communities[links[i].second]] += links[i].weight;
+        for (guint i = 0; i < list->len; i++) {
+            const guint other = communities[links[i].second];
+            if (ties[other] - ties[best] - degrees[group] * (totals[other] - totals[best]) / all >
+                1e-9 * degrees[group])
+                best = other;
+        }
+        for (guint i = 0; i < list->len; i++) ties[communities[links[i].second]] = 0;
+        totals[communities[group] = best] += degrees[group];
+        unmoved = best == own ? unmoved + 1 : 0;
+    }
+    g_autofree guint *labels = g_new(guint, space->gene_count);
+    for (guint gene = 0; gene < space->gene_count; gene++) labels[gene] = communities[fine->group_of[gene]];
+    return partition_by(labels, space->gene_count);
+}
 
-static guint label_of(const AmptGene *gene, Division division)
+typedef AmptPartition *Coarsening(const AmptSearchSpace *space, const AmptPartition *fine);
+
+static GPtrArray *build_hierarchy(const AmptSearchSpace *space, Coarsening *coarsening)
+{
+    GPtrArray *partitions = g_ptr_array_new_with_free_func((GDestroyNotify)free_partition);
+    g_autofree guint *labels = g_new(guint, space->gene_count);
+    for (guint gene = 0; gene < space->gene_count; gene++) labels[gene] = gene;
+    AmptPartition *next = partition_by(labels, space->gene_count), *last;
+    do {
+        g_ptr_array_add(partitions, last = next);
+        next = coarsening(space, last);
+    } while (next->members->len < last->members->len);
+    free_partition(next);
+    return partitions;
+}
+
+GPtrArray *ampt_partitions_of_graph(const AmptSearchSpace *space)
+{
+    return build_hierarchy(space, coarsen);
+}
+
+GPtrArray *ampt_partitions_of_communities(const AmptSearchSpace *space)
+{
+    return build_hierarchy(space, find_communities);
+}
+
+typedef enum { BY_ARRAY, BY_KIND, BY_FILE, BY_FUNCTION_AND_KIND, BY_FUNCTION, DIVISION_COUNT } Division;
+
+static guint label_of(const AmptGene *gene, guint number, Division division)
 {
     switch (division) {
+    case BY_ARRAY: return gene->array < 0 ? number : (guint)gene->array;
     case BY_KIND: return gene->kind;
     case BY_FILE: return g_str_hash(gene->file);
     case BY_FUNCTION_AND_KIND: return g_str_hash(gene->function) * 8 + gene->kind;
@@ -95,19 +166,11 @@ static guint label_of(const AmptGene *gene, Division division)
 
 GPtrArray *ampt_partitions_new(const AmptSearchSpace *space)
 {
-    GPtrArray *partitions = g_ptr_array_new_with_free_func((GDestroyNotify)free_partition);
+    GPtrArray *partitions = ampt_partitions_of_graph(space);
     g_autofree guint *labels = g_new(guint, space->gene_count);
-    for (guint gene = 0; gene < space->gene_count; gene++) labels[gene] = gene;
-    AmptPartition *next = partition_by(labels, space->gene_count), *last;
-    do {
-        g_ptr_array_add(partitions, last = next);
-        next = coarsen(space, last);
-    } while (next->members->len < last->members->len);
-    free_partition(next);
-
     for (Division division = 0; division < DIVISION_COUNT; division++) {
         for (guint gene = 0; gene < space->gene_count; gene++)
-            labels[gene] = label_of(&space->genes[gene], division);
+            labels[gene] = label_of(&space->genes[gene], gene, division);
         g_ptr_array_add(partitions, partition_by(labels, space->gene_count));
     }
     return partitions;

@@ -9,8 +9,13 @@ typedef struct {
     GPtrArray *members; /* of GArray of guint */
 } AmptPartition;
 
-/* Each is an array of AmptPartition. It starts with the single genes and goes on through ever larger clusters
- * of the dependency graph. The divisions by kind, by file and, last, by function follow. */
+/* Each returns an array of AmptPartition that starts with the single genes. */
+
+/* Ever larger clusters of the dependency graph. */
+GPtrArray *ampt_partitions_of_graph(const AmptSearchSpace *space);
+/* Its communities, level by level, by the Louvain method. */
+GPtrArray *ampt_partitions_of_communities(const AmptSearchSpace *space);
+/* The clusters, and the divisions by array, by kind, by file and, last, by function. */
 GPtrArray *ampt_partitions_new(const AmptSearchSpace *space);
 
 const GArray *ampt_partition_group(const AmptPartition *partition, guint gene);

@@ -1,84 +1,119 @@
-/* One island of a steady-state genetic algorithm. A child joins the population as soon as it is scored, and
- * only a better one displaces an elite. */
-#include "ampt/search.h"
-
-#include "search/breeding.h"
-#include "search/groups.h"
+/* What all strategies share: the record of vectors, the elites, and their migration. */
+#include "ampt/error.h"
+#include "search/strategy.h"
 
 #include <math.h>
 
-enum { POPULATION = 6, GUIDED_TRIES = 20, MOST_TRIES = 300, MIGRATION_INTERVAL = 4, LEAST_PATIENCE = 6 };
-static const double cost_of_recalled = 0.2; /* of a run, in patience */
-static const double excess_penalty = 0.03;  /* in relative time, for each factor e beyond the tolerance */
+enum { ELITES = 6, MIGRATION_INTERVAL = 4 };
+static const double excess_penalty = 0.03; /* in relative time, for each factor e beyond the tolerance */
 
-struct AmptSearch {
-    AmptSearchSpace space;
-    AmptBreeder breeder;
-    GPtrArray *partitions;
-    GPtrArray *individuals; /* all that were observed */
-    GHashTable *seen;       /* vectors proposed or observed */
-    GHashTable *emigrated;  /* of individuals */
-    GQueue seeds;
-    guint pending, measured, measured_at_migration;
-    double patience, spent; /* in runs since the last improvement */
-    double record;          /* the ratio at that improvement */
-    bool improved;          /* since the last migration */
-    bool exhausted;         /* breeding found nothing new since the last observation */
-};
+static const AmptStrategy *const strategies[] = {&ampt_guided_ga,    &ampt_paper_ga,
+                                                 &ampt_naive_ga,     &ampt_delta_debugging,
+                                                 &ampt_hierarchical, &ampt_random_search};
+
+static const char *const aid_names[] = {"groups", "time-model", "error-model", "filter"};
+
+const AmptStrategy *ampt_strategy_named(const char *name)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(strategies); i++)
+        if (g_str_equal(strategies[i]->name, name)) return strategies[i];
+    return NULL;
+}
+
+char *ampt_strategy_names(void)
+{
+    GString *names = g_string_new("");
+    for (guint i = 0; i < G_N_ELEMENTS(strategies); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", strategies[i]->name);
+    return g_string_free(names, FALSE);
+}
+
+bool ampt_aids_parse(const char *list, guint *aids, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    for (char **name = names; *name; name++) {
+        guint bit = 0;
+        while (bit < G_N_ELEMENTS(aid_names) && !g_str_equal(aid_names[bit], g_strstrip(*name))) bit++;
+        if (bit == G_N_ELEMENTS(aid_names))
+            return ampt_fail(error, AMPT_ERROR_USAGE, "--without takes %s, %s, %s or %s, not '%s'",
+                             aid_names[0], aid_names[1], aid_names[2], aid_names[3], *name);
+        *aids |= 1U << bit;
+    }
+    return true;
+}
+
+char *ampt_strategy_describe(const char *name, guint without)
+{
+    GString *text = g_string_append(g_string_new(name), without ? " without" : "");
+    for (guint bit = 0; bit < G_N_ELEMENTS(aid_names); bit++)
+        if (without & 1U << bit) g_string_append_printf(text, " %s", aid_names[bit]);
+    return g_string_free(text, FALSE);
+}
 
 static void free_individual(AmptIndividual *individual)
 {
-    g_bytes_unref(individual->vector);
+    if (individual) g_bytes_unref(individual->vector);
     g_free(individual);
 }
 
 AmptSearch *ampt_search_new(const AmptSearchSpace *space)
 {
-    AmptSearch *search = g_new0(AmptSearch, 1);
-    search->space = *space;
-    search->partitions = ampt_partitions_new(space);
-    search->individuals = g_ptr_array_new_with_free_func((GDestroyNotify)free_individual);
-    search->seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    search->emigrated = g_hash_table_new(NULL, NULL);
-    search->breeder = (AmptBreeder){.space = &search->space,
-                                    .partitions = search->partitions,
-                                    .evidence = ampt_evidence_new(&search->space, search->individuals),
-                                    .random = {space->seed, AMPT_RANDOM_SEARCH, space->island, 0},
-                                    .passing = g_ptr_array_new(),
-                                    .failing = g_ptr_array_new()};
-    search->patience = fmax(LEAST_PATIENCE, (16 + 2.5 * sqrt(space->gene_count)) / space->islands);
-    search->record = 1;
-
+    AmptSearch *search = g_new(AmptSearch, 1);
+    *search =
+        (AmptSearch){.space = *space,
+                     .random = {space->seed, AMPT_RANDOM_SEARCH, space->island, 0},
+                     .seen = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                                   (GDestroyNotify)free_individual),
+                     .passing = g_ptr_array_new(),
+                     .failing = g_ptr_array_new(),
+                     .emigrated = g_hash_table_new(NULL, NULL),
+                     .record = 1};
+    search->state = space->strategy->start(search);
     guint8 *levels = g_malloc(space->gene_count);
     for (guint gene = 0; gene < space->gene_count; gene++) levels[gene] = space->genes[gene].original;
     g_autoptr(GBytes) original = g_bytes_new_take(levels, space->gene_count);
-    ampt_search_observe(search, original, (AmptScore){.ratio = 1, .excess = 0}, AMPT_IMPORTED);
-    g_hash_table_add(search->emigrated, search->individuals->pdata[0]);
-
-    /* Every island needs the first seed, all-low, to repair; they divide the others. */
-    g_autoptr(GPtrArray) seeds = ampt_breed_seeds(&search->breeder);
-    for (guint i = 0; i < seeds->len; i++)
-        if (i == 0 || i % space->islands == space->island)
-            g_queue_push_tail(&search->seeds, g_bytes_ref(seeds->pdata[i]));
+    ampt_search_observe(search, original, (AmptScore){.ratio = 1, .excess = 0}, NULL, AMPT_IMPORTED);
+    g_hash_table_add(search->emigrated, search->passing->pdata[0]);
     return search;
 }
 
 void ampt_search_free(AmptSearch *search)
 {
-    ampt_evidence_free(search->breeder.evidence);
-    g_ptr_array_unref(search->breeder.passing);
-    g_ptr_array_unref(search->breeder.failing);
-    g_ptr_array_unref(search->partitions);
-    g_ptr_array_unref(search->individuals);
+    search->space.strategy->stop(search->state);
+    g_ptr_array_unref(search->passing);
+    g_ptr_array_unref(search->failing);
     g_hash_table_unref(search->seen);
     g_hash_table_unref(search->emigrated);
-    g_queue_clear_full(&search->seeds, (GDestroyNotify)g_bytes_unref);
+    g_queue_clear_full(&search->suggested, (GDestroyNotify)g_bytes_unref);
     g_free(search);
 }
 
 void ampt_search_suggest(AmptSearch *search, GBytes *vector)
 {
-    g_queue_push_head(&search->seeds, g_bytes_ref(vector));
+    g_queue_push_head(&search->suggested, g_bytes_ref(vector));
+}
+
+GBytes *ampt_search_if_new(const AmptSearch *search, guint8 *levels)
+{
+    g_autoptr(GBytes) vector = g_bytes_new_take(levels, search->space.gene_count);
+    return g_hash_table_contains(search->seen, vector) ? NULL : g_steal_pointer(&vector);
+}
+
+bool ampt_search_chance(AmptSearch *search, double probability)
+{
+    return ampt_random_real(&search->random) < probability;
+}
+
+GBytes *ampt_search_propose(AmptSearch *search)
+{
+    GBytes *vector;
+    while ((vector = g_queue_pop_head(&search->suggested)) && g_hash_table_contains(search->seen, vector))
+        g_bytes_unref(vector);
+    if (!vector && search->space.gene_count) vector = search->space.strategy->propose(search->state);
+    if (!vector) return NULL;
+    g_hash_table_insert(search->seen, g_bytes_ref(vector), NULL);
+    search->pending++;
+    return vector;
 }
 
 /* A failure is worth repairing if it is fast and near the tolerance. A fault says nothing of either. */
@@ -91,66 +126,46 @@ static double fitness(const AmptIndividual *individual)
 
 static void admit(GPtrArray *ranking, AmptIndividual *individual)
 {
+    /* Vectors with one patch or one machine code have one score, and would crowd out the others. */
+    for (guint i = 0; i < ranking->len; i++)
+        if (((AmptIndividual *)ranking->pdata[i])->score.ratio == individual->score.ratio) return;
     guint place = 0;
     while (place < ranking->len && fitness(ranking->pdata[place]) >= fitness(individual)) place++;
     g_ptr_array_insert(ranking, (int)place, individual);
-    g_ptr_array_set_size(ranking, (int)MIN(ranking->len, POPULATION));
+    g_ptr_array_set_size(ranking, (int)MIN(ranking->len, ELITES));
 }
 
-void ampt_search_observe(AmptSearch *search, GBytes *vector, AmptScore score, AmptOrigin origin)
+void ampt_search_observe(AmptSearch *search, GBytes *vector, AmptScore score, const double *parts,
+                         AmptOrigin origin)
 {
-    if (!g_hash_table_add(search->seen, g_bytes_ref(vector)) && origin == AMPT_IMPORTED) return;
+    if (origin == AMPT_IMPORTED && g_hash_table_contains(search->seen, vector)) return;
     AmptIndividual *individual = g_memdup2(&(AmptIndividual){g_bytes_ref(vector), score}, sizeof *individual);
-    g_ptr_array_add(search->individuals, individual);
+    g_hash_table_insert(search->seen, g_bytes_ref(vector), individual);
     search->pending -= origin != AMPT_IMPORTED;
     search->measured += origin == AMPT_MEASURED;
-    search->spent += origin == AMPT_MEASURED ? 1 : origin == AMPT_RECALLED ? cost_of_recalled : 0;
-    search->exhausted = false;
+    admit(score.excess <= 1 ? search->passing : search->failing, individual);
+    const bool improves = score.excess <= 1 && score.ratio < search->record * (1 - search->space.resolution);
+    if (improves) search->record = score.ratio;
+    search->improved |= improves;
+    if (search->space.strategy->learn)
+        search->space.strategy->learn(search->state, &(AmptLesson){individual, parts, origin, improves});
+}
 
-    /* Vectors with one patch have one score, and would crowd out the others. */
-    GPtrArray *ranking = score.excess <= 1 ? search->breeder.passing : search->breeder.failing;
-    for (guint i = 0; i < ranking->len; i++)
-        if (origin != AMPT_MEASURED && ((AmptIndividual *)ranking->pdata[i])->score.ratio == score.ratio)
-            return;
-    admit(ranking, individual);
-    if (score.excess <= 1 && score.ratio < search->record * (1 - search->space.resolution)) {
-        search->record = score.ratio;
-        search->spent = 0;
-        search->improved = true;
-    }
+AmptPrediction ampt_search_predict(AmptSearch *search, GBytes *vector)
+{
+    const AmptStrategy *strategy = search->space.strategy;
+    return strategy->predict ? strategy->predict(search->state, g_bytes_get_data(vector, NULL))
+                             : (AmptPrediction){NAN, NAN};
 }
 
 guint ampt_search_remaining(const AmptSearch *search)
 {
-    if (search->exhausted || !search->space.gene_count) return 0;
-    return (guint)ceil(fmax(0, search->patience - search->spent - search->pending));
-}
-
-GBytes *ampt_search_propose(AmptSearch *search)
-{
-    if (!ampt_search_remaining(search)) return NULL;
-    const AmptIndividual *best = search->breeder.passing->pdata[0];
-    ampt_evidence_update(search->breeder.evidence, g_bytes_get_data(best->vector, NULL));
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-        const bool seeded = !g_queue_is_empty(&search->seeds);
-        /* In a small space, or around a settled best, the evidence keeps pointing at what was tried. */
-        g_autoptr(GBytes) vector = seeded ? g_queue_pop_head(&search->seeds)
-                                   : tries < GUIDED_TRIES
-                                       ? ampt_breed_child(&search->breeder)
-                                       : ampt_breed_blindly(&search->breeder, tries / GUIDED_TRIES);
-        if (!g_hash_table_add(search->seen, g_bytes_ref(vector))) continue;
-        search->pending++;
-        /* Seeds are meant to inform, so it is no sign of a stall that they do not win. */
-        if (seeded) search->spent -= 0.5;
-        return g_steal_pointer(&vector);
-    }
-    search->exhausted = true;
-    return NULL;
+    return search->space.gene_count ? search->space.strategy->remaining(search->state) : 0;
 }
 
 guint ampt_search_generation(const AmptSearch *search)
 {
-    return search->measured / POPULATION;
+    return search->measured / ELITES;
 }
 
 GPtrArray *ampt_search_emigrants(AmptSearch *search)
@@ -160,9 +175,9 @@ GPtrArray *ampt_search_emigrants(AmptSearch *search)
         return emigrants;
     search->improved = false;
     search->measured_at_migration = search->measured;
-    const GPtrArray *rankings[] = {search->breeder.passing, search->breeder.failing};
+    const GPtrArray *rankings[] = {search->passing, search->failing};
     for (guint i = 0; i < G_N_ELEMENTS(rankings); i++)
-        for (guint place = 0; place < MIN(rankings[i]->len, POPULATION / 2); place++)
+        for (guint place = 0; place < MIN(rankings[i]->len, ELITES / 2); place++)
             if (g_hash_table_add(search->emigrated, rankings[i]->pdata[place]))
                 g_ptr_array_add(emigrants, rankings[i]->pdata[place]);
     return emigrants;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { MOST_SUGGESTIONS = 4 };
+enum { MOST_SUGGESTIONS = 4, MOST_PUPILS = 7 };
 static const double bar_in_resolutions = 10; /* so far behind the best, one run is proof enough */
 
 typedef struct {
@@ -32,12 +32,14 @@ struct AmptCoordinator {
     AmptStop stop;
 };
 
-static AmptMessage *describe(const AmptCandidate *candidate)
+static AmptMessage *describe(const AmptJob *job, const AmptCandidate *candidate)
 {
     AmptMessage *message = ampt_record_new(&ampt_message_schema);
     message->vector = g_bytes_ref(candidate->vector);
     message->ratio = candidate->score.ratio;
     message->excess = candidate->score.excess;
+    g_array_unref(message->parts);
+    message->parts = ampt_runs_parts(candidate->runs, message->ratio, job->workload->part_count - 1);
     return message;
 }
 
@@ -58,11 +60,11 @@ AmptBriefing *ampt_coordinator_brief(const AmptJob *job)
     briefing->round = candidates->len;
     for (guint i = 0; i < candidates->len; i++)
         if (!ampt_history_is_open(job->history, candidates->pdata[i]))
-            g_ptr_array_add(briefing->known, describe(candidates->pdata[i]));
+            g_ptr_array_add(briefing->known, describe(job, candidates->pdata[i]));
     g_autoptr(GPtrArray) contenders = ampt_history_contenders(job->history);
     for (guint i = 0; i < contenders->len && briefing->suggested->len < MOST_SUGGESTIONS; i++)
         if (ampt_history_is_open(job->history, contenders->pdata[i]))
-            g_ptr_array_insert(briefing->suggested, 0, describe(contenders->pdata[i]));
+            g_ptr_array_insert(briefing->suggested, 0, describe(job, contenders->pdata[i]));
     return briefing;
 }
 
@@ -113,17 +115,26 @@ static void send_score(const AmptCoordinator *coordinator, guint island, guint t
                        bool measured)
 {
     const AmptCandidate *candidate = ampt_history_candidate(coordinator->job->history, digest);
-    const AmptScore score = candidate ? candidate->score : (AmptScore){.ratio = 1};
-    const AmptMessage message = {AMPT_SCORE, ticket, .measured = measured, .ratio = score.ratio,
-                                 .excess = score.excess};
-    ampt_message_send(coordinator->job->cluster, island, &message);
+    g_autoptr(AmptMessage) message =
+        candidate ? describe(coordinator->job, candidate) : ampt_record_new(&ampt_message_schema);
+    if (!candidate) message->ratio = 1;
+    message->kind = AMPT_SCORE;
+    message->ticket = ticket;
+    message->measured = measured;
+    ampt_message_send(coordinator->job->cluster, island, message);
+    /* Each result also goes to the next few islands, so that none has to run much for itself. */
+    message->kind = AMPT_IMMIGRANT;
+    const guint islands = coordinator->island_count;
+    for (guint i = 1; measured && candidate && i <= MIN(MOST_PUPILS, islands - 1) && !coordinator->stopping;
+         i++)
+        ampt_message_send(coordinator->job->cluster, (island + i) % islands, message);
 }
 
 static void grant(AmptCoordinator *coordinator, const Claim *claim, GArray *inputs)
 {
     AmptJob *job = coordinator->job;
     const double bar =
-        ampt_history_best_ratio(job->history) * (1 + bar_in_resolutions * ampt_job_resolution(job));
+        ampt_history_best_ratio(job->history) * (1 + bar_in_resolutions * ampt_bench_resolution(&job->bench));
     g_hash_table_insert(coordinator->granted, g_strdup(claim->message->digest),
                         g_memdup2(&inputs->len, sizeof inputs->len));
     coordinator->reserved += inputs->len;

@@ -19,6 +19,7 @@ typedef struct {
     AmptSearch *search;
     GHashTable *proposals; /* by ticket */
     guint tickets, island_count;
+    bool waiting; /* the search has had nothing to propose since the last message */
     bool stalled, stopping, done, ended;
 } Island;
 
@@ -46,8 +47,9 @@ static void fail(Island *island, const GError *cause)
 static bool propose(Island *island)
 {
     const AmptJob *job = island->job;
+    if (island->waiting) return false;
     g_autoptr(GBytes) vector = ampt_search_propose(island->search);
-    if (!vector) return false;
+    if ((island->waiting = !vector)) return false;
     Proposal *proposal = g_new0(Proposal, 1);
     proposal->ticket = island->tickets++;
     proposal->task.rewrite = proposal->rewrite = ampt_rewrite(job->program, g_bytes_get_data(vector, NULL));
@@ -65,7 +67,8 @@ static bool propose(Island *island)
 
 static void observe(Island *island, GBytes *vector, const AmptMessage *message, AmptOrigin origin)
 {
-    ampt_search_observe(island->search, vector, (AmptScore){message->ratio, message->excess}, origin);
+    const double *parts = message->parts->len ? &g_array_index(message->parts, double, 0) : NULL;
+    ampt_search_observe(island->search, vector, (AmptScore){message->ratio, message->excess}, parts, origin);
 }
 
 static void send_emigrants(const Island *island)
@@ -82,6 +85,7 @@ static void send_emigrants(const Island *island)
 static void handle(Island *island, const AmptMessage *message)
 {
     Proposal *proposal = g_hash_table_lookup(island->proposals, &message->ticket);
+    island->waiting &= message->kind == AMPT_GRANT;
     switch (message->kind) {
     case AMPT_GRANT:
         proposal->task.inputs = g_array_ref(message->inputs);
@@ -147,12 +151,12 @@ static bool receive(Island *island, AmptCoordinator *coordinator)
 static void start_search(Island *island, const AmptBriefing *briefing)
 {
     const AmptJob *job = island->job;
-    AmptSearchSpace space = {.seed = job->options->seed ^ (guint64)briefing->round << 32,
-                             .island = ampt_cluster_rank(job->cluster),
-                             .islands = briefing->islands,
-                             .resolution = ampt_job_resolution(job)};
-    space.genes = ampt_program_genes(job->program, &space.gene_count);
-    space.edges = ampt_program_edges(job->program, &space.edge_count);
+    AmptSearchSpace space = ampt_bench_space(&job->bench, job->workload, job->shares);
+    space.strategy = ampt_strategy_named(job->options->strategy);
+    space.without = job->options->without;
+    space.seed ^= (guint64)briefing->round << 32;
+    space.island = ampt_cluster_rank(job->cluster);
+    space.islands = briefing->islands;
     island->search = ampt_search_new(&space);
     for (guint i = 0; i < briefing->known->len; i++) {
         const AmptMessage *known = briefing->known->pdata[i];

@@ -6,14 +6,8 @@
 #include <math.h>
 
 enum { MOST_SEARCH_ROUNDS = 8 };
-static const double kernel_resolution = 0.005, wall_resolution = 0.02;
 static const double verdict_allowance = 1.3;   /* times its estimate */
 static const double least_search_share = 0.25; /* of the time limit */
-
-double ampt_job_resolution(const AmptJob *job)
-{
-    return ampt_program_times_kernels(job->program) ? kernel_resolution : wall_resolution;
-}
 
 GPtrArray *ampt_job_gather(const AmptJob *job, AmptTable table, gconstpointer own)
 {

@@ -10,6 +10,8 @@ typedef struct {
     AmptProject *project;
     AmptOriginal *original;
     AmptProgram *program;
+    AmptWorkload *workload;
+    GArray *shares; /* of its parts in the original's time on this rank */
     AmptBench bench;
     AmptEvaluator *evaluator;
     AmptSetup *setup;
@@ -23,9 +25,6 @@ typedef struct {
     guint holdout_tries;    /* in this job */
     bool searched;          /* this job has had a candidate evaluated */
 } AmptJob;
-
-/* The least relative change of time that is taken for real. */
-double ampt_job_resolution(const AmptJob *job);
 
 /* Every rank gives one row of a table, and gets them all. */
 GPtrArray *ampt_job_gather(const AmptJob *job, AmptTable table, gconstpointer own);

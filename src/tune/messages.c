@@ -11,6 +11,7 @@ const AmptSchema ampt_message_schema = AMPT_SCHEMA("message", AmptMessage,
     AMPT_FIELD(AmptMessage, vector, BYTES),
     AMPT_FIELD(AmptMessage, ratio, REAL),
     AMPT_FIELD(AmptMessage, excess, REAL),
+    AMPT_FIELD(AmptMessage, parts, REALS),
     AMPT_FIELD(AmptMessage, bar, REAL),
     AMPT_FIELD(AmptMessage, inputs, COUNTS),
     AMPT_FIELD(AmptMessage, evaluations, ROWS, .rows = &ampt_tables[AMPT_EVALUATION_TABLE]));

@@ -16,9 +16,9 @@ typedef enum {
     AMPT_GRANT,
     AMPT_SCORE,
     AMPT_DENIAL,
-    AMPT_IMMIGRANT,
-    AMPT_STOP, /* propose no more */
-    AMPT_END,  /* the round's last message */
+    AMPT_IMMIGRANT, /* an elite, or a neighbour's latest result for the models to learn from */
+    AMPT_STOP,      /* propose no more */
+    AMPT_END,       /* the round's last message */
 } AmptMessageKind;
 
 typedef struct {
@@ -29,6 +29,7 @@ typedef struct {
     char *digest;
     GBytes *vector;
     double ratio, excess;
+    GArray *parts; /* of the ratio; empty if it is unknown */
     double bar;
     GArray *inputs;
     GPtrArray *evaluations;

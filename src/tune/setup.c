@@ -23,7 +23,8 @@ AmptSetup *ampt_setup_describe(const AmptJob *job)
                          .seed = job->options->seed,
                          .timed = g_strdup(ampt_program_times_kernels(job->program) ? "kernels" : "wall"),
                          .scope = g_strdup(ampt_project_input_count(job->project) ? "fixed" : "random"),
-                         .project_file = g_strdup(job->project->text)};
+                         .project_file = g_strdup(job->project->text),
+                         .strategy = ampt_strategy_describe(job->options->strategy, job->options->without)};
     return setup;
 }
 
@@ -41,6 +42,7 @@ static const char *job_difference(const AmptSetup *a, const AmptSetup *b)
     const char *difference = program_difference(a, b);
     if (difference) return difference;
     if (!g_str_equal(a->compile_lines, b->compile_lines)) return "other compilers or flags";
+    if (!g_str_equal(a->strategy, b->strategy)) return "another --strategy or --without";
     return a->seed == b->seed ? NULL : "another --seed";
 }
 

@@ -12,6 +12,8 @@ static void clear_job(AmptJob *job)
 {
     g_clear_pointer(&job->evaluator, ampt_evaluator_free);
     g_clear_pointer(&job->setup, ampt_record_free);
+    g_clear_pointer(&job->shares, g_array_unref);
+    g_clear_pointer(&job->workload, ampt_workload_free);
     g_clear_pointer(&job->program, ampt_program_free);
     g_clear_pointer(&job->original, ampt_original_free);
     g_clear_pointer(&job->project, ampt_project_free);
@@ -40,6 +42,7 @@ static bool study_program(AmptJob *job, GError **error)
     if (!ampt_cluster_agree(job->cluster, error)) return false;
     job->bench =
         (AmptBench){job->project, job->original, job->program, job->bench.placement, job->options->seed};
+    job->workload = ampt_workload_new(job->program);
     job->evaluator = ampt_evaluator_new(&job->bench);
     job->setup = ampt_setup_describe(job);
     return true;
@@ -83,6 +86,8 @@ static bool run_baselines(AmptJob *job, const AmptBriefing *briefing, GError **e
     if (!ampt_cluster_agree(job->cluster, error)) return false;
     if (own->message && !job->baselined_inputs) ampt_job_announce(job, "%s", own->message);
     job->starting_seconds += ampt_now_seconds() - start;
+    if (!job->shares && own->runs->len)
+        job->shares = ampt_runs_parts(own->runs, 1, job->workload->part_count - 1);
     job->baselined_inputs = briefing->inputs->len;
 
     g_autoptr(GPtrArray) all = ampt_job_gather(job, AMPT_EVALUATION_TABLE, own);

@@ -156,7 +156,7 @@ static bool time_finalist(Finalist *finalist, GError **error)
     const bool by_kernels = ampt_program_times_kernels(job->program);
     /* A resumed job's finalist must beat the patch that is already there. */
     const AmptVerdict *earlier = standing_gain(job);
-    double least = 1 + ampt_job_resolution(job);
+    double least = 1 + ampt_bench_resolution(&job->bench);
     if (earlier) least = by_kernels ? earlier->kernel_speedup : earlier->program_speedup;
 
     Timing kernels = {{NAN, NAN, NAN}, NAN, NAN}, program = kernels;
@@ -301,9 +301,28 @@ static const char *explain_no_gain(const AmptJob *job, guint slow)
     return "no candidate that was tried is both accurate and faster";
 }
 
+/* Among those that tie with the fastest and have passed as many inputs, the shortest patch goes first. */
+static void prefer_short_patch(const AmptJob *job, GPtrArray *contenders)
+{
+    const AmptCandidate *fastest = contenders->len ? contenders->pdata[0] : NULL;
+    guint shortest = 0;
+    gsize least = G_MAXSIZE;
+    for (guint i = 0; i < contenders->len; i++) {
+        const AmptCandidate *candidate = contenders->pdata[i];
+        if (candidate->score.ratio > fastest->score.ratio * (1 + ampt_bench_resolution(&job->bench))) break;
+        g_autoptr(GArray) missing = ampt_history_missing_inputs(job->history, candidate);
+        if (i && missing->len) continue;
+        g_autoptr(AmptRewrite) rewrite =
+            ampt_rewrite(job->program, g_bytes_get_data(candidate->vector, NULL));
+        if (rewrite->patch->len < least) least = rewrite->patch->len, shortest = i;
+    }
+    if (shortest) g_ptr_array_insert(contenders, 0, g_ptr_array_steal_index(contenders, shortest));
+}
+
 bool ampt_verdict_reach(AmptJob *job, AmptStop stop, bool *reopened, GError **error)
 {
     g_autoptr(GPtrArray) contenders = ampt_history_contenders(job->history);
+    prefer_short_patch(job, contenders);
     guint slow = 0;
     for (guint i = 0;
          i < contenders->len && slow < MOST_SLOW_FINALISTS && job->holdout_tries < MOST_HOLDOUT_TRIES; i++) {

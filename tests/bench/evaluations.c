@@ -1,11 +1,7 @@
 /* evaluations PROJECT VECTORS run|build: evaluates vectors on one input, as the search would, and prints a
  * line for each. VECTORS has a line of digits for each, which start with the genes' levels. `build` makes no
  * runs. The working folder gets an archive and the first few patches. */
-#include "ampt/archive.h"
-#include "ampt/cluster.h"
-#include "ampt/evaluate.h"
-#include "ampt/process.h"
-#include "ampt/statistics.h"
+#include "bench.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -80,33 +76,15 @@ static bool evaluate(const AmptBench *bench, char **vectors, bool run, GError **
     return true;
 }
 
-static bool measure(char **argv, GError **error)
+static bool measure(const AmptBench *bench, char **arguments, GError **error)
 {
     g_autofree char *text = NULL;
-    if (!g_file_get_contents(argv[2], &text, NULL, error) || !ampt_process_start(error)) return false;
+    if (!g_file_get_contents(arguments[0], &text, NULL, error)) return false;
     g_auto(GStrv) vectors = g_strsplit(g_strchomp(text), "\n", -1);
-    g_autoptr(AmptCluster) cluster = ampt_cluster_join();
-    const AmptPlacement *placement = ampt_cluster_place(cluster, error);
-    g_autoptr(AmptProject) project = placement ? ampt_project_load(argv[1], true, error) : NULL;
-    g_autoptr(AmptOriginal) original = project ? ampt_original_build(project, NULL, error) : NULL;
-    g_autoptr(AmptProgram) program = original && ampt_original_trace(original, placement->cores, error)
-                                         ? ampt_original_analyze(original, error)
-                                         : NULL;
-    if (!program) return false;
-    const AmptBench bench = {project, original, program, placement, .seed = 0};
-    return evaluate(&bench, vectors, g_str_equal(argv[3], "run"), error);
+    return evaluate(bench, vectors, g_str_equal(arguments[1], "run"), error);
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 4) {
-        fputs("usage: evaluations PROJECT VECTORS run|build\n", stderr);
-        return 2;
-    }
-    setlinebuf(stdout);
-    g_autoptr(GError) error = NULL;
-    const bool measured = measure(argv, &error);
-    ampt_process_stop();
-    if (!measured) fprintf(stderr, "evaluations: %s\n", error->message);
-    return !measured;
+    return run_on_bench(argc == 4 ? argv : NULL, "evaluations PROJECT VECTORS run|build", measure);
 }

@@ -1,0 +1,194 @@
+/* The strategy `ga`: a steady-state genetic algorithm that breeds on a time model and an error model, and
+ * spends runs only on the children that promise most. Each child is bred on another draw of what the models
+ * leave open. */
+#include "search/breeding.h"
+
+#include <math.h>
+
+/* Twice as many at once take a quarter more runs to get as far. */
+enum { MOST_PENDING = 4, BLIND_TRIES = 200 };
+/* What a run without an improvement costs in patience. One that the models advised against costs 1. */
+static const double cost_of_promising = 0.3, cost_of_recalled = 0.2;
+static const double daring = 0.3, noise_in_resolutions = 2;
+
+typedef struct {
+    AmptSearch *search;
+    GPtrArray *partitions;
+    AmptTimeModel *time;
+    AmptErrorModel *error;
+    AmptBreeder breeder;
+    GHashTable *doubted; /* the fingerprints of proposals that the models advised against */
+    guint seeds;         /* that have been considered */
+    double patience, spent;
+    const AmptIndividual *stripped;
+    bool exhausted; /* breeding has found nothing new since the last lesson */
+} Guided;
+
+static bool has(const Guided *guided, AmptAid aid)
+{
+    return !(guided->search->space.without & aid);
+}
+
+static gpointer start(AmptSearch *search)
+{
+    const AmptSearchSpace *space = &search->space;
+    Guided *guided = g_new(Guided, 1);
+    *guided = (Guided){.search = search,
+                       .partitions = ampt_partitions_new(space),
+                       .time = ampt_time_model_new(space->workload,
+                                                   space->on_gpu ? &ampt_gpu_prices : &ampt_cpu_prices,
+                                                   space->shares, noise_in_resolutions * space->resolution),
+                       .doubted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+                       .patience = fmax(3, (5 + 0.3 * sqrt(space->gene_count)) / sqrt(space->islands))};
+    const AmptPartition *by_function = guided->partitions->pdata[guided->partitions->len - 1];
+    guided->error = ampt_error_model_new(space->gene_count, by_function->group_of, search->random);
+    if (!has(guided, AMPT_GROUPS)) g_ptr_array_set_size(guided->partitions, 1);
+    guided->breeder = (AmptBreeder){search, guided->partitions, ampt_mutant_new(space),
+                                    .seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    return guided;
+}
+
+static void stop(gpointer state)
+{
+    Guided *guided = state;
+    g_ptr_array_unref(guided->partitions);
+    ampt_time_model_free(guided->time);
+    ampt_error_model_free(guided->error);
+    ampt_mutant_free(guided->breeder.mutant);
+    g_hash_table_unref(guided->breeder.seen);
+    g_hash_table_unref(guided->doubted);
+    g_free(guided);
+}
+
+static void note(GHashTable *set, guint64 fingerprint)
+{
+    g_hash_table_add(set, g_memdup2(&fingerprint, sizeof fingerprint));
+}
+
+static void learn(gpointer state, const AmptLesson *lesson)
+{
+    Guided *guided = state;
+    const guint8 *levels = ampt_levels(lesson->individual);
+    const guint64 fingerprint = ampt_fingerprint(&guided->search->space, levels);
+    note(guided->breeder.seen, fingerprint);
+    if (!fingerprint) return;
+    if (lesson->parts) ampt_time_model_learn(guided->time, levels, lesson->parts);
+    ampt_error_model_learn(guided->error, levels, lesson->individual->score.excess);
+    const bool doubted = g_hash_table_remove(guided->doubted, &fingerprint);
+    if (lesson->origin != AMPT_IMPORTED)
+        guided->spent += lesson->origin == AMPT_RECALLED ? cost_of_recalled : doubted ? 1 : cost_of_promising;
+    if (lesson->improves) guided->spent = 0;
+    guided->exhausted = false;
+}
+
+/* Without a time model, every operation that is lowered counts the same, and conversions are free. */
+static double *draw_weights(const Guided *guided, double boldness)
+{
+    if (has(guided, AMPT_TIME_MODEL))
+        return ampt_time_model_weights(guided->time, boldness, &guided->search->random);
+    const GArray *items = guided->search->space.workload->items;
+    double *weights = g_new(double, items->len);
+    for (guint i = 0; i < items->len; i++)
+        weights[i] = g_array_index(items, AmptWorkItem, i).work == AMPT_CONVERSION ? 0 : -1.0 / items->len;
+    return weights;
+}
+
+static void start_from_best(Guided *guided, const double *weights)
+{
+    AmptMutant *mutant = guided->breeder.mutant;
+    ampt_mutant_reset(mutant, weights,
+                      has(guided, AMPT_ERROR_MODEL) ? ampt_error_model_parts(guided->error) : NULL);
+    ampt_mutant_become(mutant, ampt_levels(guided->search->passing->pdata[0]));
+    guided->breeder.bar = mutant->ratio;
+}
+
+static GBytes *offer(const Guided *guided, const guint8 *levels)
+{
+    const AmptSearchSpace *space = &guided->search->space;
+    note(guided->breeder.seen, ampt_fingerprint(space, levels));
+    return ampt_search_if_new(guided->search, g_memdup2(levels, space->gene_count));
+}
+
+/* All low; then all but the arrays; then only the arrays. They tell arithmetic's worth from memory's. */
+static GBytes *next_seed(Guided *guided)
+{
+    static const guint arrays = 1U << AMPT_STORAGE, kinds[] = {~0U, ~arrays, arrays | 1U << AMPT_LOAD};
+    const AmptSearchSpace *space = &guided->search->space;
+    g_autofree guint8 *levels = g_malloc(space->gene_count);
+    GBytes *seed = NULL;
+    for (; !seed && guided->seeds < G_N_ELEMENTS(kinds); guided->seeds++) {
+        for (guint gene = 0; gene < space->gene_count; gene++)
+            levels[gene] =
+                ampt_gene_level(&space->genes[gene], kinds[guided->seeds] & 1U << space->genes[gene].kind);
+        if (guided->seeds == 0 || guided->seeds % space->islands == space->island)
+            seed = offer(guided, levels);
+    }
+    return seed;
+}
+
+static GBytes *strip_best(Guided *guided)
+{
+    const AmptIndividual *best = guided->search->passing->pdata[0];
+    if (guided->stripped == best || guided->search->pending) return NULL;
+    guided->stripped = best;
+    g_autofree double *weights = draw_weights(guided, 0);
+    start_from_best(guided, weights);
+    ampt_breed_leaner(&guided->breeder, guided->search->space.resolution / 4);
+    return offer(guided, guided->breeder.mutant->levels);
+}
+
+static guint remaining(gconstpointer state)
+{
+    const Guided *guided = state;
+    const double left = guided->patience - guided->spent - cost_of_promising * guided->search->pending;
+    return guided->exhausted ? 0 : (guint)ceil(fmax(0, 2 * left));
+}
+
+static GBytes *breed(Guided *guided)
+{
+    static const double cautions[] = {1, 2, 0.6, 4};
+    AmptSearch *search = guided->search;
+    AmptBreeder *breeder = &guided->breeder;
+    g_autofree double *weights = draw_weights(guided, daring);
+    start_from_best(guided, weights);
+    /* Islands differ in the risk that they like, and each takes another's now and then. */
+    breeder->caution =
+        cautions[(search->space.island + ampt_random_below(&search->random, 2)) % G_N_ELEMENTS(cautions)];
+    bool found = has(guided, AMPT_FILTER) && ampt_breed_on_models(breeder);
+    for (guint tries = 0; !found && tries < BLIND_TRIES; tries++)
+        found = ampt_breed_blindly(breeder, 1 + tries / 20);
+    guided->exhausted = !found;
+    if (!found) return NULL;
+
+    /* What promises nothing is run only when nothing else is out, to catch a wrong model. */
+    const AmptMutant *child = breeder->mutant;
+    const double gain = (breeder->bar - child->ratio) * exp(ampt_errors_log_pass_chance(&child->errors));
+    const bool doubted = has(guided, AMPT_FILTER) && gain < search->space.resolution * search->record;
+    if (doubted && search->pending) return NULL;
+    if (doubted) note(guided->doubted, child->fingerprint);
+    return offer(guided, child->levels);
+}
+
+static GBytes *propose(gpointer state)
+{
+    Guided *guided = state;
+    GBytes *vector = next_seed(guided);
+    if (vector || guided->search->pending >= MOST_PENDING) return vector;
+    /* Until a run has spoken, the error model knows nothing. */
+    if (guided->search->pending + 1 == g_hash_table_size(guided->search->seen) && guided->search->pending)
+        return NULL;
+    if (remaining(guided)) vector = breed(guided);
+    return vector ? vector : strip_best(guided);
+}
+
+static AmptPrediction predict(gpointer state, const guint8 *vector)
+{
+    Guided *guided = state;
+    AmptMutant *mutant = guided->breeder.mutant;
+    g_autofree double *weights = draw_weights(guided, 0);
+    start_from_best(guided, weights);
+    ampt_mutant_become(mutant, vector);
+    return (AmptPrediction){mutant->ratio, exp(ampt_errors_log_pass_chance(&mutant->errors))};
+}
+
+const AmptStrategy ampt_guided_ga = {"ga", start, stop, propose, remaining, learn, predict};
