@@ -79,16 +79,9 @@ typedef struct {
     double wall_seconds, kernel_seconds;
     double device_seconds; /* for which it had the GPU to itself */
     guint64 launches;
-    double ratio; /* its time over the original's on that input and device; NaN unless it was timed */
-    /* The last two are kept only for the runs of the search. */
-    GArray *kernel_times; /* seconds in each of ampt_program_kernels */
-    /* AMPT_SKETCH_WIDTH numbers for each output: its signed deviations over the tolerance, folded with fixed
-     * random signs. The sketch of a sum of deviations is the sum of their sketches, and a sketch's length is
-     * about theirs. Empty unless every output could be compared. */
-    GArray *sketch;
+    double ratio;         /* its time over the original's on that input and device; NaN unless it was timed */
+    GArray *kernel_times; /* seconds in each of ampt_program_kernels; kept only for the search */
 } AmptRun;
-
-enum { AMPT_SKETCH_WIDTH = 32 };
 
 /* How an evaluation of the search saved time. */
 typedef enum {

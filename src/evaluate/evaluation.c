@@ -50,7 +50,7 @@ AmptEvaluation *ampt_evaluation_new(const AmptBench *bench, GBytes *vector, cons
 void ampt_evaluation_add(AmptEvaluation *evaluation, const AmptSample *sample)
 {
     AmptRun kept = *sample->run;
-    if (evaluation->phase > AMPT_SEARCH) kept.kernel_times = kept.sketch = NULL;
+    if (evaluation->phase > AMPT_SEARCH) kept.kernel_times = NULL;
     g_autoptr(GBytes) run = ampt_record_pack(&ampt_run_schema, &kept);
     evaluation->judge_seconds += sample->judge_seconds;
     g_ptr_array_add(evaluation->runs, ampt_record_unpack(&ampt_run_schema, run));

@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { BLOCK = 4096, LANES = AMPT_SKETCH_WIDTH };
+enum { BLOCK = 4096, LANES = 32 };
 /* A sum of squares between these has lost nothing to overflow or underflow. */
 static const double least_square = 1e-250, greatest_square = 1e250;
 
@@ -16,21 +16,9 @@ typedef struct {
 typedef struct {
     long double squared_error, squared_size; /* wide enough for any square */
     double largest;
-    double sketch[LANES];
     gsize compared;
     bool not_finite;
 } Totals;
-
-static double signs[BLOCK];
-
-static void draw_signs(void)
-{
-    static gsize drawn;
-    if (!g_once_init_enter(&drawn)) return;
-    g_autoptr(GRand) random = g_rand_new_with_seed(0);
-    for (guint i = 0; i < BLOCK; i++) signs[i] = i < LANES || g_rand_boolean(random) ? 1 : -1;
-    g_once_init_leave(&drawn, 1);
-}
 
 static double unit_in_last_place(double value, AmptFormat format)
 {
@@ -51,8 +39,7 @@ static void find_deviations(const AmptOutput *output, Block *block)
 }
 
 /* One value at a time, for blocks with values that are huge, tiny or not finite. */
-static void add_carefully(const AmptOutput *output, const Block *block, gsize count, double sign,
-                          Totals *totals)
+static void add_carefully(const AmptOutput *output, const Block *block, gsize count, Totals *totals)
 {
     for (guint i = 0; i < count; i++) {
         const double value = block->values[i], expected = block->expected[i],
@@ -65,21 +52,25 @@ static void add_carefully(const AmptOutput *output, const Block *block, gsize co
         totals->largest = fmax(totals->largest, fabs(output->metric == AMPT_VALUE ? value : deviation));
         totals->squared_error += (long double)deviation * deviation;
         totals->squared_size += (long double)expected * expected;
-        totals->sketch[i % LANES] += sign * signs[i] * deviation;
         totals->compared++;
     }
 }
 
-static bool add_quickly(const Block *block, gsize count, double sign, Totals *totals)
+static bool is_all_zero(const Block *block)
 {
-    double errors[LANES] = {0}, sizes[LANES] = {0}, peaks[LANES] = {0}, sketch[LANES] = {0};
+    static const double zeros[BLOCK];
+    return memcmp((const char *)block->expected, (const char *)zeros, sizeof zeros) == 0;
+}
+
+static bool add_quickly(const Block *block, gsize count, Totals *totals)
+{
+    double errors[LANES] = {0}, sizes[LANES] = {0}, peaks[LANES] = {0};
     for (gsize row = 0; row < BLOCK; row += LANES)
         for (gsize lane = 0; lane < LANES; lane++) {
             const double deviation = block->deviations[row + lane], expected = block->expected[row + lane];
             errors[lane] += deviation * deviation;
             sizes[lane] += expected * expected;
             peaks[lane] = MAX(fabs(deviation), peaks[lane]);
-            sketch[lane] += signs[row + lane] * deviation;
         }
     double error = 0, size = 0, peak = 0;
     for (guint lane = 0; lane < LANES; lane++) {
@@ -87,22 +78,20 @@ static bool add_quickly(const Block *block, gsize count, double sign, Totals *to
         size += sizes[lane];
         peak = fmax(peak, peaks[lane]);
     }
-    if (!(error + size < greatest_square) || size < least_square || (peak > 0 && error < least_square))
+    if (!(error + size < greatest_square) || (size < least_square && !is_all_zero(block)) ||
+        (peak > 0 && error < least_square))
         return false;
     totals->squared_error += error;
     totals->squared_size += size;
     totals->largest = fmax(totals->largest, peak);
     totals->compared += count;
-    for (guint lane = 0; lane < LANES; lane++) totals->sketch[lane] += sign * sketch[lane];
     return true;
 }
 
 bool ampt_compare(const AmptOutput *output, const AmptValues *values, const AmptValues *reference,
-                  AmptDeviation *found, GError **error)
+                  double *deviation, GError **error)
 {
-    draw_signs();
     g_autofree Block *block = g_new(Block, 1);
-    g_autoptr(GRand) block_signs = g_rand_new_with_seed(1);
     Totals totals = {0};
     for (gsize first = 0; first < values->count && !totals.not_finite; first += BLOCK) {
         const gsize count = MIN(BLOCK, values->count - first);
@@ -111,15 +100,11 @@ bool ampt_compare(const AmptOutput *output, const AmptValues *values, const Ampt
             !ampt_values_read(reference, first, count, block->expected, error))
             return false;
         find_deviations(output, block);
-        const double sign = first == 0 || g_rand_boolean(block_signs) ? 1 : -1;
-        if (output->metric == AMPT_VALUE || !add_quickly(block, count, sign, &totals))
-            add_carefully(output, block, count, sign, &totals);
+        if (output->metric == AMPT_VALUE || !add_quickly(block, count, &totals))
+            add_carefully(output, block, count, &totals);
     }
     const bool by_norm = output->metric == AMPT_RELATIVE_L2 && totals.largest > 0;
-    found->error = by_norm ? (double)sqrtl(totals.squared_error / totals.squared_size) : totals.largest;
-    if (totals.not_finite || !totals.compared) found->error = NAN;
-    const long double unit = (by_norm ? sqrtl(totals.squared_size) : 1) * output->tolerance;
-    for (guint lane = 0; lane < LANES; lane++)
-        found->sketch[lane] = totals.sketch[lane] == 0 ? 0 : (double)(totals.sketch[lane] / unit);
+    *deviation = by_norm ? (double)sqrtl(totals.squared_error / totals.squared_size) : totals.largest;
+    if (totals.not_finite || !totals.compared) *deviation = NAN;
     return true;
 }

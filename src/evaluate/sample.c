@@ -144,12 +144,11 @@ static bool judge_output(AmptSample *sample, const Order *order, const Folder *f
                 expected->count);
         return true;
     }
-    AmptDeviation found;
+    double found;
     if (!ampt_compare(output, values, expected, &found, error)) return false;
-    g_array_index(sample->run->errors, double, position) = found.error;
-    g_array_append_vals(sample->run->sketch, found.sketch, AMPT_SKETCH_WIDTH);
-    if (isnan(found.error)) condemn(sample, AMPT_NOT_FINITE, "gave NaN or infinity in %s", output->label);
-    if (found.error > 0) sample->run->share = fmax(sample->run->share, found.error / output->tolerance);
+    g_array_index(sample->run->errors, double, position) = found;
+    if (isnan(found)) condemn(sample, AMPT_NOT_FINITE, "gave NaN or infinity in %s", output->label);
+    if (found > 0) sample->run->share = fmax(sample->run->share, found / output->tolerance);
     return true;
 }
 
@@ -161,7 +160,6 @@ static bool judge_outputs(AmptSample *sample, const Order *order, const Folder *
         g_array_append_vals(sample->run->errors, &(double){NAN}, 1);
         if (!sample->message && !judge_output(sample, order, folder, i, error)) return false;
     }
-    if (sample->message) g_array_set_size(sample->run->sketch, 0);
     for (guint i = 0; i < outputs->len; i++) {
         const AmptOutput *output = &g_array_index(outputs, AmptOutput, i);
         const double found = g_array_index(sample->run->errors, double, i);

@@ -20,8 +20,7 @@ const AmptSchema ampt_run_schema = AMPT_SCHEMA("runs", AmptRun,
     AMPT_FIELD(AmptRun, device_seconds, REAL),
     AMPT_FIELD(AmptRun, launches, LONG),
     AMPT_FIELD(AmptRun, ratio, REAL),
-    AMPT_FIELD(AmptRun, kernel_times, REALS),
-    AMPT_FIELD(AmptRun, sketch, REALS));
+    AMPT_FIELD(AmptRun, kernel_times, REALS));
 
 const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
     [AMPT_SETUP_TABLE] = AMPT_SCHEMA("setup", AmptSetup,
