@@ -214,7 +214,8 @@ static void center_families(const AmptErrorModel *model, Guess *guess)
 static void refine(const AmptErrorModel *model, Guess *guess)
 {
     const guint moves = MIN(SWEEPS * model->count, MOST_WORK / (model->runs + 100));
-    const guint rounds = CLAMP(2 * MOST_WORK / (model->count * (model->runs + 8)), 1, RELOCATIONS);
+    const guint rounds =
+        (guint)fmax(1, fmin(2.0 * MOST_WORK / model->count / (model->runs + 8), RELOCATIONS));
     const guint news = model->runs - MIN(guess->fitted_runs, model->runs - 1);
     add_up(model, guess);
     for (guint round = 0; round < rounds; round++) {
@@ -253,7 +254,7 @@ AmptErrorModel *ampt_error_model_new(guint gene_count, const guint *families, Am
     model->parts = g_new(AmptErrors, model->count);
     for (Guess *guess = model->guesses; guess < model->guesses + AMPT_GUESSES; guess++) {
         *guess = (Guess){g_new(double, model->count), g_new0(double, model->count),
-                         g_new(double, model->family_count), .mean = -log(model->count) - gene_spread};
+                         g_new0(double, model->family_count), .mean = -log(model->count) - gene_spread};
         for (guint family = 0; family < model->family_count; family++)
             guess->family_means[family] = guess->mean + family_spread / 2 * draw_logistic(model);
         guess->family_means[model->family_count - 1] = log(floor_error);

@@ -13,8 +13,8 @@ typedef struct {
     guint gene_count, sensitive_count;
     double rest;        /* the error of all the other genes together, over the tolerance */
     guint seeds;        /* how many such programs */
-    double least_share; /* of the best gain, on average */
     guint most_runs;    /* on average */
+    double least_share; /* of the best gain, on average */
 } Case;
 
 typedef struct {
@@ -278,11 +278,11 @@ static void time_proposals(void)
 
 int main(int argc, char **argv)
 {
-    static const Case cases[] = {{30, 0, 0.5, 3, 0.99, 20},
-                                 {30, 3, 0.5, 4, 0.97, 50},
-                                 {150, 0, 3, 1, 0.9, 150},
-                                 {150, 6, 0.5, 1, 0.95, 150},
-                                 {600, 12, 0.5, 0, 0.9, 400}};
+    static const Case cases[] = {{30, 0, 0.5, 3, 20, 0.99},
+                                 {30, 3, 0.5, 4, 50, 0.97},
+                                 {150, 0, 3, 1, 150, 0.9},
+                                 {150, 6, 0.5, 1, 150, 0.95},
+                                 {600, 12, 0.5, 0, 400, 0.9}};
     static const char *const strategies[] = {"ga", "paper", "naive", "dd", "hierarchical", "random"};
     g_test_init(&argc, &argv, NULL);
     for (const Case *test = cases; test < cases + G_N_ELEMENTS(cases); test++) {
