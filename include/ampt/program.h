@@ -54,5 +54,8 @@ bool ampt_program_times_kernels(const AmptProgram *program);
 const char *ampt_level_name(AmptLevel level);
 const char *ampt_gene_kind_name(AmptGeneKind kind);
 
+/* The vector that changes nothing. */
+GBytes *ampt_original_vector(const AmptGene *genes, guint count);
+
 /* `level` if the gene allows it, or else the nearest allowed level above it. */
 AmptLevel ampt_gene_nearest_level(const AmptGene *gene, AmptLevel level);

@@ -124,3 +124,9 @@ gpointer ampt_record_unpack(const AmptSchema *schema, GBytes *bytes)
         unpack_field(&schema->fields[i], record, i < parts->len ? parts->pdata[i] : empty);
     return record;
 }
+
+gpointer ampt_record_copy(const AmptSchema *schema, gconstpointer record)
+{
+    g_autoptr(GBytes) packed = ampt_record_pack(schema, record);
+    return ampt_record_unpack(schema, packed);
+}

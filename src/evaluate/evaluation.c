@@ -39,9 +39,7 @@ AmptEvaluation *ampt_evaluation_new(const AmptBench *bench, GBytes *vector, cons
     AmptEvaluation *evaluation = ampt_record_new(&ampt_tables[AMPT_EVALUATION_TABLE]);
     guint count;
     const AmptGene *genes = ampt_program_genes(bench->program, &count);
-    g_autofree guint8 *original = g_malloc(count);
-    for (guint i = 0; i < count; i++) original[i] = genes[i].original;
-    evaluation->vector = vector ? g_bytes_ref(vector) : g_bytes_new(original, count);
+    evaluation->vector = vector ? g_bytes_ref(vector) : ampt_original_vector(genes, count);
     evaluation->digest = g_strdup(digest);
     evaluation->phase = phase;
     return evaluation;
@@ -51,9 +49,8 @@ void ampt_evaluation_add(AmptEvaluation *evaluation, const AmptSample *sample)
 {
     AmptRun kept = *sample->run;
     if (evaluation->phase > AMPT_SEARCH) kept.kernel_times = NULL;
-    g_autoptr(GBytes) run = ampt_record_pack(&ampt_run_schema, &kept);
     evaluation->judge_seconds += sample->judge_seconds;
-    g_ptr_array_add(evaluation->runs, ampt_record_unpack(&ampt_run_schema, run));
+    g_ptr_array_add(evaluation->runs, ampt_record_copy(&ampt_run_schema, &kept));
     if (evaluation->message || !sample->message) return;
     evaluation->outcome = sample->run->outcome;
     evaluation->message = g_strdup(sample->message);

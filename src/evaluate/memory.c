@@ -27,8 +27,7 @@ void ampt_run_memory_free(AmptRunMemory *memory)
 
 static AmptSample *copy_sample(const AmptSample *sample)
 {
-    g_autoptr(GBytes) run = ampt_record_pack(&ampt_run_schema, sample->run);
-    const AmptSample copy = {.run = ampt_record_unpack(&ampt_run_schema, run),
+    const AmptSample copy = {.run = ampt_record_copy(&ampt_run_schema, sample->run),
                              .values = g_ptr_array_new(),
                              .message = g_strdup(sample->message)};
     return g_memdup2(&copy, sizeof copy);

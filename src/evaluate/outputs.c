@@ -28,7 +28,7 @@ static void flush(Spill *spill)
     g_array_set_size(spill->pending, 0);
 }
 
-/* Five times as fast as strtod, for what `%f` prints. One division of two exact values rounds correctly. */
+/* Spares strtod for what `%f` prints. One division of two exact values rounds correctly. */
 static gsize scan_short_decimal(const char *text, gsize length, double *number)
 {
     gsize at = *text == '-', count = 0;

@@ -200,24 +200,27 @@ static int compare_ratios(gconstpointer first, gconstpointer second)
     return (a > b) - (a < b);
 }
 
-GPtrArray *ampt_history_contenders(const AmptHistory *history)
+/* Those that are faster than the original, fastest first. */
+static GPtrArray *list_faster(const AmptHistory *history, bool with_failed)
 {
-    GPtrArray *contenders = g_ptr_array_new();
+    GPtrArray *faster = g_ptr_array_new();
     for (guint i = 0; i < history->candidates->len; i++) {
         AmptCandidate *candidate = history->candidates->pdata[i];
-        if (!candidate->failed && candidate->score.ratio < 1) g_ptr_array_add(contenders, candidate);
+        if ((with_failed || !candidate->failed) && candidate->score.ratio < 1)
+            g_ptr_array_add(faster, candidate);
     }
-    g_ptr_array_sort(contenders, compare_ratios);
-    return contenders;
+    g_ptr_array_sort(faster, compare_ratios);
+    return faster;
+}
+
+GPtrArray *ampt_history_contenders(const AmptHistory *history)
+{
+    return list_faster(history, false);
 }
 
 GPtrArray *ampt_history_front(const AmptHistory *history)
 {
-    g_autoptr(GPtrArray) faster = g_ptr_array_new();
-    for (guint i = 0; i < history->candidates->len; i++)
-        if (((const AmptCandidate *)history->candidates->pdata[i])->score.ratio < 1)
-            g_ptr_array_add(faster, history->candidates->pdata[i]);
-    g_ptr_array_sort(faster, compare_ratios);
+    g_autoptr(GPtrArray) faster = list_faster(history, true);
     GPtrArray *front = g_ptr_array_new();
     double least = INFINITY;
     for (guint i = 0; i < faster->len; i++) {

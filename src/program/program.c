@@ -99,6 +99,13 @@ const char *ampt_gene_kind_name(AmptGeneKind kind)
     return names[kind];
 }
 
+GBytes *ampt_original_vector(const AmptGene *genes, guint count)
+{
+    guint8 *levels = g_malloc(count);
+    for (guint gene = 0; gene < count; gene++) levels[gene] = genes[gene].original;
+    return g_bytes_new_take(levels, count);
+}
+
 AmptLevel ampt_gene_nearest_level(const AmptGene *gene, AmptLevel level)
 {
     for (int above = level; above >= 0; above--)

@@ -44,9 +44,14 @@ void ampt_recipe_clear(AmptRecipe *recipe)
     g_clear_pointer(&recipe->environment, g_strfreev);
 }
 
+char **ampt_step_in_background(char **argv)
+{
+    return ampt_words_append(ampt_words_append(NULL, WORDS("nice")), (const char *const *)argv);
+}
+
 bool ampt_step_run(char **argv, const char *directory, char **environment, const char *log, GError **error)
 {
-    g_auto(GStrv) words = ampt_words_append(g_strdupv((char *[]){"nice", NULL}), (const char *const *)argv);
+    g_auto(GStrv) words = ampt_step_in_background(argv);
     const AmptCommand command = {.argv = (const char *const *)words,
                                  .directory = directory,
                                  .environment = (const char *const *)environment,

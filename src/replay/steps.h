@@ -14,7 +14,9 @@ bool ampt_recipe_ask(AmptRecipe *recipe, char **argv, const char *directory, con
                      GError **error);
 void ampt_recipe_clear(AmptRecipe *recipe);
 
-/* Runs at a low priority, so that the program under test never waits for a core. */
+/* The command at a low priority, so that the program under test never waits for a core. */
+char **ampt_step_in_background(char **argv);
+/* Runs it that way. */
 bool ampt_step_run(char **argv, const char *directory, char **environment, const char *log, GError **error);
 
 bool ampt_is_nvcc(const AmptCompileLine *line);

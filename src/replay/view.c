@@ -117,8 +117,7 @@ static bool warm_up(AmptView *view, const AmptPlace *place, GError **error)
     g_autofree char *file = g_strconcat(AMPT_WARM_FILE "=", view->file, NULL);
     g_auto(GStrv) environment =
         ampt_words_append(g_strdupv(place->environment), WORDS(preload, file, view->socket_variable));
-    g_auto(GStrv) argv =
-        ampt_words_append(g_strdupv((char *[]){"nice", NULL}), (const char *const *)view->front_end);
+    g_auto(GStrv) argv = ampt_step_in_background(view->front_end);
     view->warm_front_end = ampt_child_start(&(AmptCommand){.argv = (const char *const *)argv,
                                                            .directory = place->folder,
                                                            .environment = (const char *const *)environment,

@@ -61,14 +61,11 @@ static void plan_round(Bisection *bisection, guint chunks)
 
 static gpointer start(AmptSearch *search, GPtrArray *partitions)
 {
-    guint8 *levels = g_malloc(search->space.gene_count);
-    for (guint gene = 0; gene < search->space.gene_count; gene++)
-        levels[gene] = search->space.genes[gene].original;
     Bisection *bisection = g_new(Bisection, 1);
     *bisection = (Bisection){search,
                              partitions,
                              partitions->len,
-                             g_bytes_new_take(levels, search->space.gene_count),
+                             ampt_original_vector(search->space.genes, search->space.gene_count),
                              g_ptr_array_new(),
                              .round = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     plan_round(bisection, 1);

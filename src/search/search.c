@@ -69,9 +69,7 @@ AmptSearch *ampt_search_new(const AmptSearchSpace *space)
                      .emigrated = g_hash_table_new(NULL, NULL),
                      .record = 1};
     search->state = space->strategy->start(search);
-    guint8 *levels = g_malloc(space->gene_count);
-    for (guint gene = 0; gene < space->gene_count; gene++) levels[gene] = space->genes[gene].original;
-    g_autoptr(GBytes) original = g_bytes_new_take(levels, space->gene_count);
+    g_autoptr(GBytes) original = ampt_original_vector(space->genes, space->gene_count);
     ampt_search_observe(search, original, (AmptScore){.ratio = 1, .excess = 0}, NULL, AMPT_IMPORTED);
     g_hash_table_add(search->emigrated, search->passing->pdata[0]);
     return search;
