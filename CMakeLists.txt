@@ -32,7 +32,7 @@ ampt_module(model program)
 ampt_module(search model)
 ampt_module(history common)
 ampt_module(archive history ampt::hdf5)
-ampt_module(evaluate replay history archive)
+ampt_module(evaluate replay model history archive)
 ampt_module(cluster gpu ampt::mpi)
 ampt_module(tune search evaluate archive cluster)
 ampt_module(report model history ampt::jansson)
@@ -52,6 +52,10 @@ ampt_companion(ampt-host EXECUTABLE "${host_sources}" ${CMAKE_DL_LIBS} pthread r
 set_target_properties(ampt-host PROPERTIES ENABLE_EXPORTS ON)
 if(TARGET ampt::cupti)
   ampt_companion(ampt-timer MODULE src/timer/timer.c ampt::cupti)
+  add_custom_command(OUTPUT lib/ampt/ampt-prices DEPENDS src/gpu/prices/prices.cu
+                     COMMAND ${NVCC} -std=c++17 -O3 -Wno-deprecated-gpu-targets -Xcompiler=-Wall,-Wextra,-Werror
+                             ${PROJECT_SOURCE_DIR}/src/gpu/prices/prices.cu -o lib/ampt/ampt-prices)
+  add_custom_target(prices ALL DEPENDS lib/ampt/ampt-prices ampt-timer)
 endif()
 
 # Each C file in tests/unit is a GLib test program, which pytest runs.

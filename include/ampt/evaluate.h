@@ -17,6 +17,8 @@ typedef struct {
 
 /* The least relative change of time that is taken for real. */
 double ampt_bench_resolution(const AmptBench *bench);
+/* For kernels, those of this kind of GPU, which are measured once and kept in the user's cache. */
+AmptPrices ampt_bench_prices(const AmptBench *bench);
 /* For one island, and without a strategy. `shares` is the original's ampt_runs_parts. */
 AmptSearchSpace ampt_bench_space(const AmptBench *bench, const AmptWorkload *workload, const GArray *shares);
 

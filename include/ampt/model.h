@@ -10,6 +10,7 @@ typedef struct {
     double of[AMPT_WORK_COUNT][2];
 } AmptPrices;
 
+/* Typical ones, for where none have been measured. */
 extern const AmptPrices ampt_gpu_prices, ampt_cpu_prices;
 
 /* Of the whole workload, with each part scaled so that the original's costs its share. */

@@ -2,7 +2,7 @@
  * at once. A vector is a GBytes with one AmptLevel for each gene. */
 #pragma once
 
-#include "ampt/workload.h"
+#include "ampt/model.h"
 
 typedef struct AmptStrategy AmptStrategy;
 
@@ -31,7 +31,7 @@ typedef struct {
     guint edge_count;
     const AmptWorkload *workload;
     const double *shares; /* of each of the workload's parts in the original's time */
-    bool on_gpu;
+    AmptPrices prices;
     const AmptStrategy *strategy;
     guint without; /* of AmptAid */
     guint64 seed;

@@ -17,7 +17,7 @@ AmptSearchSpace ampt_bench_space(const AmptBench *bench, const AmptWorkload *wor
 {
     AmptSearchSpace space = {.workload = workload,
                              .shares = &g_array_index(shares, double, 0),
-                             .on_gpu = ampt_program_times_kernels(bench->program),
+                             .prices = ampt_bench_prices(bench),
                              .seed = bench->seed,
                              .islands = 1,
                              .resolution = ampt_bench_resolution(bench)};

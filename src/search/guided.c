@@ -35,9 +35,8 @@ static gpointer start(AmptSearch *search)
     Guided *guided = g_new(Guided, 1);
     *guided = (Guided){.search = search,
                        .partitions = ampt_partitions_new(space),
-                       .time = ampt_time_model_new(space->workload,
-                                                   space->on_gpu ? &ampt_gpu_prices : &ampt_cpu_prices,
-                                                   space->shares, noise_in_resolutions * space->resolution),
+                       .time = ampt_time_model_new(space->workload, &space->prices, space->shares,
+                                                   noise_in_resolutions * space->resolution),
                        .doubted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
                        .patience = fmax(3, (5 + 0.3 * sqrt(space->gene_count)) / sqrt(space->islands))};
     const AmptPartition *by_function = guided->partitions->pdata[guided->partitions->len - 1];

@@ -120,8 +120,8 @@ static AmptSearch *start_search(const Landscape *landscape, const char *strategy
     static const double shares[] = {1};
     return ampt_search_new(&(AmptSearchSpace){
         (AmptGene *)(void *)landscape->genes->data, landscape->genes->len,
-        (AmptEdge *)(void *)landscape->edges->data, landscape->edges->len, landscape->workload, shares, true,
-        ampt_strategy_named(strategy), without, seed, .islands = 1, .resolution = 0.005});
+        (AmptEdge *)(void *)landscape->edges->data, landscape->edges->len, landscape->workload, shares,
+        ampt_gpu_prices, ampt_strategy_named(strategy), without, seed, .islands = 1, .resolution = 0.005});
 }
 
 /* Returns the best ratio after each run. */
