@@ -21,6 +21,7 @@ class Ampt:
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_btl": "self,vader",
         "LSAN_OPTIONS": f"suppressions={ROOT / 'tests' / 'leaks.supp'}:print_suppressions=0",
+        "XDG_CACHE_HOME": str(BUILD / "cache"),
         "G_SLICE": "always-malloc",
         "G_DEBUG": "fatal-criticals",
     }

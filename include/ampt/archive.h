@@ -1,5 +1,5 @@
-/* A history on disk. Every row goes to a checksummed journal at once, and archive.h5 is written whole from
- * time to time and put in place by a rename, so a kill at any moment leaves both readable. */
+/* A history on disk. Every row goes to a checksummed journal at once, and a thread writes archive.h5 whole
+ * from time to time and puts it in place by a rename, so a kill at any moment leaves both readable. */
 #pragma once
 
 #include "ampt/history.h"
@@ -19,8 +19,10 @@ bool ampt_archive_append(AmptArchive *archive, AmptTable table, gconstpointer ro
 /* Brings archive.h5 up to date. */
 bool ampt_archive_publish(AmptArchive *archive, GError **error);
 
-/* Works while a job is running too. */
-AmptHistory *ampt_archive_read(const char *folder, GError **error);
+/* Only for reading, which works while a job is running too. */
+AmptArchive *ampt_archive_read(const char *folder, GError **error);
+/* Fails unless a job has used the folder. */
+bool ampt_archive_require(const char *folder, GError **error);
 
 /* Appends the values of a program's HDF5 output: of one dataset, or for NULL of every floating-point one. */
 bool ampt_hdf5_read_values(const char *path, const char *dataset, GArray *values, GError **error);

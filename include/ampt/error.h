@@ -15,7 +15,9 @@ typedef enum {
     AMPT_ERROR_ARCHIVE = 8, /* it is damaged, or belongs to another job */
     AMPT_ERROR_BUSY = 9,    /* another job uses the output folder */
     AMPT_ERROR_INTERRUPTED = 10,
-    AMPT_ERROR_SYSTEM = 11, /* also the status of an error from any other domain */
+    AMPT_ERROR_SYSTEM = 11,    /* also the status of an error from any other domain */
+    AMPT_ERROR_PASS_RATE = 12, /* a sweep finds too many inputs failing */
+    AMPT_ERROR_REGRESSION = 13,
 } AmptError;
 
 /* Sets the error and returns false, so that a failure is one statement. */

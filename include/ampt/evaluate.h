@@ -13,6 +13,7 @@ typedef struct {
     const AmptProgram *program;
     const AmptPlacement *placement;
     guint64 seed;
+    const AmptWorkspace *reference; /* the revision that gives the right values; NULL for the original */
 } AmptBench;
 
 /* The least relative change of time that is taken for real. */
@@ -43,6 +44,8 @@ enum { AMPT_BASELINE_RUNS = 2, AMPT_CHECK_RUNS = 3 };
  * to `record`, and so does the reason if a short cut cannot be taken. Once forbidden, short cuts stay so. */
 bool ampt_evaluator_begin(AmptEvaluator *evaluator, const GArray *inputs, bool shortcuts,
                           AmptEvaluation *record, GError **error);
+/* What the original's outputs show about the checks, as sentences. */
+char **ampt_evaluator_warnings(const AmptEvaluator *evaluator);
 /* Frees the GPU, once every task has been collected. */
 void ampt_evaluator_end(AmptEvaluator *evaluator);
 
@@ -51,6 +54,8 @@ typedef struct {
     const AmptRewrite *rewrite;
     GArray *inputs; /* run in this order, up to the first failure */
     double bar;     /* a ratio above this makes it outpaced */
+    /* If given, gets a run of the original after a fault, which tells a bad candidate from a bad machine. */
+    AmptEvaluation *control;
     GError *error;
 } AmptTask;
 
@@ -61,13 +66,17 @@ AmptTask *ampt_evaluator_collect(AmptEvaluator *evaluator, double wait_seconds);
 /* How many tasks keep the device busy. More would only be proposed on older knowledge. */
 guint ampt_evaluator_depth(AmptEvaluator *evaluator);
 
-/* A finalist, built from its patch in a clean copy and run beside the original. The rest of the node must be
- * idle. Each call appends to two evaluations: the original's and the finalist's. */
+/* A finalist, built from its patch in a clean copy and run beside the original. Each call appends to two
+ * evaluations: the original's and the finalist's. */
 typedef struct AmptTrial AmptTrial;
 
 typedef struct {
     AmptEvaluation *original, *finalist;
 } AmptPair;
+
+AmptPair ampt_pair_new(const AmptBench *bench, GBytes *vector, const char *digest, AmptPhase phase);
+void ampt_pair_clear(AmptPair *pair);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AmptPair, ampt_pair_clear)
 
 /* If the patch does not build, `record` says so. */
 AmptTrial *ampt_trial_new(const AmptBench *bench, const AmptRewrite *rewrite, AmptEvaluation *record,
@@ -77,13 +86,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptTrial, ampt_trial_free)
 
 typedef enum { AMPT_TIME_KERNELS, AMPT_TIME_PROGRAM } AmptClock;
 
-/* One run of each. */
+/* One run of each. The rest of the node must be idle. */
 bool ampt_trial_time(AmptTrial *trial, guint input, AmptClock clock, AmptPair pair, GError **error);
 
-typedef void AmptTick(guint done, guint total, gpointer context);
+/* Lets checks take the evaluator's short cuts for the original and, if `rewrite` is given, for the finalist.
+ * A check that fails is repeated without them. */
+void ampt_trial_hasten(AmptTrial *trial, const AmptEvaluator *evaluator, const AmptRewrite *rewrite);
 
-/* Checks accuracy only, on several inputs at once, up to the first failure. */
-bool ampt_trial_check(AmptTrial *trial, const GArray *inputs, AmptPair pair, AmptTick *tick, gpointer context,
-                      GError **error);
-/* How many inputs it checks at once. */
-guint ampt_trial_width(const AmptBench *bench);
+/* Checks accuracy only, beside other checks. */
+void ampt_trial_submit(AmptTrial *trial, guint input);
+/* Returns whether a check ended within that time. */
+bool ampt_trial_collect(AmptTrial *trial, double wait_seconds, AmptPair pair, GError **error);
+/* How many checks a rank should have under way, if the node's other ranks check too or if they do not. */
+guint ampt_trial_width(const AmptBench *bench, bool with_others);

@@ -4,6 +4,7 @@
 
 #include "ampt/record.h"
 #include "ampt/search.h"
+#include "ampt/statistics.h"
 
 typedef enum {
     AMPT_PASSED,
@@ -31,9 +32,27 @@ typedef enum {
     AMPT_PHASE_COUNT
 } AmptPhase;
 
-typedef enum { AMPT_STALLED, AMPT_OUT_OF_BUDGET, AMPT_OUT_OF_TIME, AMPT_OUT_OF_TRIES } AmptStop;
+typedef enum {
+    AMPT_STALLED,
+    AMPT_OUT_OF_BUDGET,
+    AMPT_OUT_OF_TIME,
+    AMPT_OUT_OF_TRIES,
+    AMPT_NOT_STOPPED
+} AmptStop;
 
-extern const char *const ampt_outcome_names[], *const ampt_phase_names[], *const ampt_stop_names[];
+/* What became of the patch that a job took over. */
+typedef enum { AMPT_NO_PREVIOUS, AMPT_KEPT, AMPT_REPLACED, AMPT_MERGED, AMPT_DROPPED } AmptFate;
+
+extern const char *const ampt_outcome_names[], *const ampt_phase_names[], *const ampt_stop_names[],
+                                                                              *const ampt_fate_names[];
+
+/* The least share of inputs that a patch must pass, and how sure that must be. */
+typedef struct {
+    double pass_rate, confidence;
+} AmptAssurance;
+
+/* `wanted`, with the default of 95% for a part that is 0. */
+AmptAssurance ampt_assurance(AmptAssurance wanted);
 
 /* What a resumed job must agree on, and the project file. */
 typedef struct {
@@ -43,6 +62,11 @@ typedef struct {
     char *timed, *scope; /* "kernels" or "wall"; "random" or "fixed" */
     char *project_file;
     char *strategy; /* and what it does without */
+    char *project_path;
+    /* What accuracy is judged against, if not the original: a folder or a git revision, or else the original
+     * without the merged patches, which stand latest first with a form feed's line after each. */
+    char *reference, *merged_patches, *reference_digest;
+    guint used_inputs; /* the numbers below this have served earlier jobs */
 } AmptSetup;
 
 typedef struct {
@@ -81,6 +105,7 @@ typedef struct {
     guint64 launches;
     double ratio;         /* its time over the original's on that input and device; NaN unless it was timed */
     GArray *kernel_times; /* seconds in each of ampt_program_kernels; kept only for the search */
+    double reference_seconds; /* of the reference revision's run that went before the original's */
 } AmptRun;
 
 /* How an evaluation of the search saved time. */
@@ -122,7 +147,57 @@ typedef struct {
     GArray *worst_errors; /* for each output, over the held-out inputs */
     /* By the clock, in the job that reached it. Starting includes the baselines. */
     double starting_seconds, searching_seconds, validating_seconds;
+    AmptAssurance asked;
+    double pass_rate; /* that the held-out inputs show, with the confidence that was asked for */
+    AmptFate previous;
+    char *regression;
 } AmptVerdict;
+
+/* One held-out test. Its inputs stand before it. */
+typedef struct {
+    char *digest;
+    AmptStop stop;
+    guint inputs;
+} AmptAttempt;
+
+typedef struct {
+    char *text;
+} AmptWarning;
+
+/* An earlier job, in the line that --from continues. */
+typedef struct {
+    char *folder, *started, *source_digest, *device;
+    char *verdict;
+    double speedup, low, high;
+    char *regression;
+    guint merged; /* its patch was, by the time of the next */
+} AmptAncestor;
+
+/* A vector of the last of them, on today's genes. */
+typedef struct {
+    GBytes *vector;
+    char *digest;
+    guint incumbent; /* it is that of the patch in force */
+} AmptHeirloom;
+
+/* What one `ampt sweep` asked for. */
+typedef struct {
+    char *digest;
+    guint inputs;
+    AmptAssurance asked;
+} AmptSweep;
+
+typedef struct {
+    char *digest;
+    guint input;
+    char *description, *command;
+    guint rank;
+    AmptOutcome outcome;
+    char *message;
+    GArray *errors;
+    double share;
+    guint shortcuts;
+} AmptSwept;
 
 typedef enum {
     AMPT_SETUP_TABLE,
@@ -133,39 +208,67 @@ typedef enum {
     AMPT_EVALUATION_TABLE,
     AMPT_MIGRATION_TABLE,
     AMPT_VERDICT_TABLE,
+    AMPT_ATTEMPT_TABLE,
+    AMPT_WARNING_TABLE,
+    AMPT_ANCESTOR_TABLE,
+    AMPT_HEIRLOOM_TABLE,
+    AMPT_SWEEP_TABLE,
+    AMPT_SWEPT_TABLE,
     AMPT_TABLE_COUNT,
 } AmptTable;
 
 extern const AmptSchema ampt_tables[AMPT_TABLE_COUNT], ampt_run_schema;
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptSetup, ampt_record_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptRun, ampt_record_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptEvaluation, ampt_record_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptVerdict, ampt_record_free)
 
-/* All that is known of one patch. */
+/* Adds copies of the other's runs, and takes its outcome unless `sum` has failed. */
+void ampt_evaluation_merge(AmptEvaluation *sum, const AmptEvaluation *other);
+
+/* One patch's standing. There may be millions, so the rest stays on disk until it is recalled. */
 typedef struct {
-    GBytes *vector;
-    const char *digest;
-    GPtrArray *runs;
-    bool failed;
+    guint64 key[2];   /* the start of its digest */
+    guint64 position; /* of its last evaluation */
     AmptScore score;
-    guint last_evaluation; /* its row, plus one */
+    guint complete_at; /* the number of search inputs, if it has run them all */
+    bool failed;
 } AmptCandidate;
 
+/* Sums over all evaluations. */
+typedef struct {
+    guint outcomes[AMPT_OUTCOME_COUNT]; /* of the search's */
+    guint runs[AMPT_PHASE_COUNT];
+    double run_seconds[AMPT_PHASE_COUNT];
+    double build_seconds, judge_seconds, device_seconds, kernel_seconds;
+    guint replayed, hosted, same_code;
+    char *obstacle;     /* to a short cut, or NULL */
+    GArray *variations; /* for each output, the most that the original's error differed on one input */
+    AmptEvaluation *first_baseline;
+} AmptTotals;
+
+typedef AmptEvaluation *AmptFetch(guint64 position, gpointer context);
+
 typedef struct AmptHistory AmptHistory;
-AmptHistory *ampt_history_new(void);
+AmptHistory *ampt_history_new(AmptFetch *fetch, gpointer context);
 void ampt_history_free(AmptHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptHistory, ampt_history_free)
 
-/* Takes a row that ampt_record_new or ampt_record_unpack made. */
-void ampt_history_add(AmptHistory *history, AmptTable table, gpointer row);
+/* Takes a row that ampt_record_new or ampt_record_unpack made. Positions grow, and `fetch` finds an
+ * evaluation by its own. */
+void ampt_history_add(AmptHistory *history, AmptTable table, gpointer row, guint64 position);
+/* Evaluations and migrations are not kept. */
 const GPtrArray *ampt_history_rows(const AmptHistory *history, AmptTable table);
+const AmptTotals *ampt_history_totals(const AmptHistory *history);
 /* NULL if the table is empty. */
 gconstpointer ampt_history_last(const AmptHistory *history, AmptTable table);
 
 /* The original is not among the candidates. */
 const GPtrArray *ampt_history_candidates(const AmptHistory *history);
 const AmptCandidate *ampt_history_candidate(const AmptHistory *history, const char *digest);
+/* Its vector and digest, the runs of all its evaluations, and the first failure among them. */
+AmptEvaluation *ampt_history_recall(const AmptHistory *history, const AmptCandidate *candidate);
 /* The candidates that have not failed and may be faster than the original, fastest first. */
 GPtrArray *ampt_history_contenders(const AmptHistory *history);
 /* Of the fastest candidate that passed on every search input, or else 1. */
@@ -184,11 +287,19 @@ GArray *ampt_history_missing_inputs(const AmptHistory *history, const AmptCandid
 /* Whether more runs on the search inputs could still change what the search should think of it. */
 bool ampt_history_is_open(const AmptHistory *history, const AmptCandidate *candidate);
 
-guint ampt_history_runs(const AmptHistory *history, AmptPhase phase);
 /* The runs that count against the budget. */
 guint ampt_history_executions(const AmptHistory *history);
 guint ampt_history_holdout_tries(const AmptHistory *history);
+/* The finalist's runs in the last held-out test. */
+const GPtrArray *ampt_history_holdout_runs(const AmptHistory *history);
+/* That test, if it was interrupted: nothing else has been searched or decided since. */
+const AmptAttempt *ampt_history_open_attempt(const AmptHistory *history);
 /* The first input number that has not been used. */
 guint ampt_history_fresh_input(const AmptHistory *history);
-/* Whether nothing has happened since the last verdict. */
+/* Whether no input has been drawn and no candidate has run since the last verdict. */
 bool ampt_history_ends_in_verdict(const AmptHistory *history);
+
+/* The speed-up in the time that was tuned; 1 without a gain. */
+AmptInterval ampt_verdict_speedup(const AmptVerdict *verdict, const AmptSetup *setup);
+/* "gain", "no-gain", or for NULL "incomplete". */
+const char *ampt_verdict_word(const AmptVerdict *verdict);

@@ -31,24 +31,41 @@ double *ampt_time_model_weights(const AmptTimeModel *model, double daring, AmptR
 /* The ratio that such weights give. */
 double ampt_weights_ratio(const AmptWorkload *workload, const double *weights, const guint8 *vector);
 
-/* Each lowered gene adds its own part to the squared error. The model is several guesses at those parts, all
- * of which fit the runs. */
+/* A place where a value is rounded if the condition holds and `unless` does not: an operation in float, or a
+ * conversion to it. The first stand for the genes themselves, in their order. */
+typedef struct {
+    guint condition, unless;
+    guint family; /* those of one family tend to be alike */
+} AmptRounding;
+
+/* Each rounding adds its own part to the squared error. The model is several guesses at those parts, all of
+ * which fit the runs. */
 typedef struct AmptErrorModel AmptErrorModel;
 enum { AMPT_GUESSES = 16 };
 
-/* Both add up over a vector's genes. */
+/* Both add up over a vector's roundings. */
 typedef struct {
     double of[AMPT_GUESSES]; /* squared errors over the tolerance, by each guess */
     double hazard;           /* minus the logarithm of the chance that no guess has overlooked a culprit */
 } AmptErrors;
 
-/* Genes with the same number in `families` tend to be alike. */
-AmptErrorModel *ampt_error_model_new(guint gene_count, const guint *families, AmptRandom random);
+/* Genes with the same number in `families` tend to be alike. The workload must outlive it. */
+AmptErrorModel *ampt_error_model_new(const AmptWorkload *workload, const guint *families, AmptRandom random);
 void ampt_error_model_free(AmptErrorModel *model);
 
 /* `excess` is the error over the tolerance, and infinite for a fault. */
 void ampt_error_model_learn(AmptErrorModel *model, const guint8 *vector, double excess);
 
-/* For each gene, and after those for the original. Valid until it learns again. */
-const AmptErrors *ampt_error_model_parts(AmptErrorModel *model);
-double ampt_errors_log_pass_chance(const AmptErrors *errors);
+/* An array of AmptRounding. */
+const GArray *ampt_error_model_roundings(const AmptErrorModel *model);
+
+typedef struct {
+    const AmptErrors *parts; /* for each rounding, and after those for the original */
+    guint sharpness;         /* how closely runs follow the guesses, from 1 */
+} AmptErrorEstimate;
+
+/* Valid until it learns again. */
+AmptErrorEstimate ampt_error_model_estimate(AmptErrorModel *model);
+/* The chance to pass by each guess, without the hazard. Returns their mean. */
+double ampt_errors_pass_chances(const AmptErrors *errors, guint sharpness, double chances[AMPT_GUESSES]);
+double ampt_errors_pass_chance(const AmptErrors *errors, guint sharpness);

@@ -8,6 +8,14 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Of a command with all that it starts. */
+typedef struct {
+    guint64 memory_bytes, processes, written_bytes;
+} AmptUsage;
+
+/* Limits for a command whose usage is only to be measured. */
+#define AMPT_UNLIMITED ((AmptUsage){G_MAXUINT64, G_MAXUINT64, G_MAXUINT64})
+
 typedef struct {
     const char *const *argv;
     const char *directory;
@@ -15,14 +23,16 @@ typedef struct {
     const char *stdout_path;
     const char *stderr_path; /* NULL joins it to stdout */
     double timeout_seconds;  /* 0 for none */
+    AmptUsage limits;        /* all 0 to leave it unwatched */
 } AmptCommand;
 
-typedef enum { AMPT_EXITED, AMPT_SIGNALLED, AMPT_KILLED_AT_TIMEOUT } AmptEnding;
+typedef enum { AMPT_EXITED, AMPT_SIGNALLED, AMPT_KILLED_AT_TIMEOUT, AMPT_KILLED_AT_LIMIT } AmptEnding;
 
 typedef struct {
     AmptEnding ending;
     int code; /* the exit status or the signal */
     double wall_seconds;
+    AmptUsage peak;
 } AmptExit;
 
 /* Call once, before any thread and before MPI_Init. */
@@ -43,6 +53,8 @@ AmptChild *ampt_child_start(const AmptCommand *command, GError **error);
 void ampt_child_free(AmptChild *child);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptChild, ampt_child_free)
 
+/* Replaces its limits, and counts what it writes from now on. */
+void ampt_child_limit(AmptChild *child, AmptUsage limits);
 /* Whether it ends within that time. A negative time has no limit. */
 bool ampt_child_wait(AmptChild *child, double seconds, AmptExit *result);
 /* Whether it creates the file before it ends. */
@@ -55,6 +67,9 @@ char *ampt_process_link_companion(const char *name, GError **error);
 void ampt_process_interrupt(void);
 /* Fails in the same way. */
 bool ampt_process_check(GError **error);
+
+/* Fails if the scratch folder's disk is full, or if `complaint`, a child's, says that it was. */
+bool ampt_process_check_space(const char *complaint, GError **error);
 
 bool ampt_exit_succeeded(const AmptExit *result);
 /* Completes a sentence that starts with the command, such as "exited with status 2". */

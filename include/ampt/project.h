@@ -31,7 +31,8 @@ typedef struct {
     char **tune_files, **tune_functions, **leave_files, **leave_functions;
     double timeout_seconds; /* for any run; 0 derives it from the original's time */
     bool allow_fewer_launches;
-    guint search_inputs, holdout_inputs;
+    guint search_inputs;
+    guint holdout_inputs; /* 0 derives it from the pass rate */
 } AmptProject;
 
 /* `path` is a project file, or a folder with an ampt.yaml. */
@@ -50,6 +51,7 @@ typedef struct {
     char **argv;         /* the run command, with the values as arguments of the shell */
     char **output_files; /* for each output, with the values filled in; "" for stdout */
     char *description;   /* "seed=12 size=512" */
+    char *command;       /* the same as `argv`, for a person to paste into a shell */
 } AmptInput;
 
 /* How many different inputs there are, or 0 if there are too many to run them all. */

@@ -53,4 +53,5 @@ void ampt_record_free(gpointer record);
 /* Takes any struct of that shape, also one on the stack. NULL fields come back empty. */
 GBytes *ampt_record_pack(const AmptSchema *schema, gconstpointer record);
 gpointer ampt_record_unpack(const AmptSchema *schema, GBytes *bytes);
+gpointer ampt_record_read(const AmptSchema *schema, const guint8 *data, gsize size);
 gpointer ampt_record_copy(const AmptSchema *schema, gconstpointer record);

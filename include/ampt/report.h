@@ -1,4 +1,4 @@
-/* Text and JSON for people and scripts. Every function returns a new string. */
+/* Text and JSON for people and scripts. */
 #pragma once
 
 #include "ampt/history.h"
@@ -9,6 +9,9 @@ char *ampt_report_analysis_json(const AmptProgram *program);
 char *ampt_report_work_json(const AmptProgram *program, const guint8 *vector);
 
 /* These report the latest verdict, or "incomplete" and an empty patch if there is none. */
-char *ampt_report_result_json(const AmptHistory *history);
+char *ampt_report_result_json(const AmptHistory *history, const char *folder);
 char *ampt_report_patch(const AmptHistory *history);
 char *ampt_report_summary(const AmptHistory *history, const char *folder);
+
+/* Fails if the sweep of the verdict's patch misses the pass rate that it asked for. */
+bool ampt_report_check_sweep(const AmptHistory *history, GError **error);

@@ -18,7 +18,7 @@ typedef enum {
 
 extern const char *const ampt_work_names[AMPT_WORK_COUNT];
 
-/* A condition holds if all of its genes are lowered. These two have none. */
+/* A condition holds if all of its genes are lowered. These two have none, and the genes' own follow them. */
 enum { AMPT_NEVER, AMPT_ALWAYS };
 
 /* An operation is float where its condition holds. A conversion happens where exactly one of its two does. */
@@ -43,3 +43,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptWorkload, ampt_workload_free)
 /* For each item, whether the vector makes it float, or for a conversion makes it happen. NULL is the
  * original. */
 bool *ampt_workload_states(const AmptWorkload *workload, const guint8 *vector);
+/* For each condition, whether it holds. */
+bool *ampt_workload_conditions(const AmptWorkload *workload, const guint8 *vector);

@@ -20,8 +20,8 @@ double ampt_original_build_seconds(const AmptOriginal *original);
 
 /* Learns which files each compile line reads. The three calls that follow need this. */
 bool ampt_original_trace(AmptOriginal *original, guint threads, GError **error);
-/* A checksum of the project's files that the compilers and the run command read. */
-char *ampt_original_source_digest(const AmptOriginal *original);
+/* A checksum of the project's files that the compilers and the run command read, as that copy has them. */
+char *ampt_original_source_digest(const AmptOriginal *original, const AmptWorkspace *copy);
 /* The compile lines as text, with "." for the copy. */
 char *ampt_original_compile_lines(const AmptOriginal *original);
 
@@ -38,6 +38,14 @@ typedef enum {
  * A candidate that does not build, or lacks that proof, fails with AMPT_ERROR_BUILD. */
 bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, AmptBuildKind kind,
                           GError **error);
+
+/* What follows each of several patches in one text. */
+#define AMPT_PATCH_END "\f\n"
+
+/* Builds another revision: `revision`, which is a folder or is known to git, or if that is "" the original
+ * with the patches undone in their order. */
+bool ampt_workspace_build_reference(AmptWorkspace *workspace, const char *revision, const char *patches,
+                                    GError **error);
 
 /* A checksum of what the compile lines made; NULL if the build has moved or removed any of it. */
 char *ampt_workspace_code_digest(const AmptWorkspace *workspace);

@@ -1,109 +1,106 @@
-/* The journal is a line that names its format, then one frame for each row. */
 #include "ampt/archive.h"
 
 #include "ampt/error.h"
 #include "ampt/files.h"
 #include "ampt/statistics.h"
 #include "archive/h5file.h"
+#include "archive/journal.h"
+#include "archive/lease.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-enum { LEAST_PUBLISH_SECONDS = 5, PUBLISH_COST_FACTOR = 50 };
+/* After a sync or a publication, the next waits for so many times what that one took. */
+enum { SYNC_COST_FACTOR = 10, PUBLISH_COST_FACTOR = 50, LEAST_PUBLISH_SECONDS = 5 };
 
-static const char signature[] = "ampt journal 1\n";
-G_STATIC_ASSERT(AMPT_FORMAT_VERSION == 1);
-
-/* The packed row follows. */
+/* One writing of archive.h5. */
 typedef struct {
-    guint32 size, table;
-    guint8 checksum[16]; /* MD5 of the two numbers and the row */
-} Frame;
+    const AmptArchive *archive;
+    guint64 size;
+    GError *error;
+    double next_seconds;
+    int done;
+} Publication;
 
 struct AmptArchive {
     char *folder, *journal_path, *hdf5_path;
     AmptFd fd;
-    GByteArray *journal; /* every sound byte of it */
-    guint saved;         /* so many of them are in the file */
-    bool appended;
+    AmptLease *lease;
+    guint64 size;      /* of the sound part of the journal */
+    guint64 published; /* so much of it is in archive.h5 */
+    bool trimmed;      /* nothing follows the sound part */
     AmptHistory *history;
-    double publish_after_seconds;
+    double sync_after_seconds;
+    Publication publication;
+    GThread *publisher;
 };
 
-static Frame frame_for(guint32 table, const void *row, guint32 size)
+static AmptEvaluation *fetch_evaluation(guint64 position, gpointer context)
 {
-    Frame frame = {.size = size, .table = table};
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-    g_checksum_update(checksum, (const guchar *)&frame, offsetof(Frame, checksum));
-    g_checksum_update(checksum, row, size);
-    g_checksum_get_digest(checksum, frame.checksum, &(gsize){sizeof frame.checksum});
-    return frame;
+    const AmptArchive *archive = context;
+    AmptEvaluation *evaluation = ampt_journal_fetch(archive->fd, archive->size, position);
+    if (!evaluation) g_error("%s can no longer be read at byte %zu", archive->journal_path, (gsize)position);
+    return evaluation;
 }
 
-static bool read_frame(const GByteArray *journal, gsize at, Frame *frame)
+static void clear_history(AmptArchive *archive)
 {
-    if (at + sizeof *frame > journal->len) return false;
-    memcpy(frame, journal->data + at, sizeof *frame);
-    if (frame->table >= AMPT_TABLE_COUNT || at + sizeof *frame + frame->size > journal->len) return false;
-    const Frame expected = frame_for(frame->table, journal->data + at + sizeof *frame, frame->size);
-    return memcmp(frame, &expected, sizeof expected) == 0;
+    g_clear_pointer(&archive->history, ampt_history_free);
+    archive->history = ampt_history_new(fetch_evaluation, archive);
 }
 
-/* How many bytes are whole frames. Each of those goes to `history`, if that is given. */
-static guint replay(const GByteArray *journal, AmptHistory *history)
+static void add_row(AmptTable table, gpointer row, guint64 position, gpointer history)
 {
-    guint at = strlen(signature);
-    if (journal->len < at || memcmp(journal->data, signature, at) != 0) return 0;
-    for (Frame frame; read_frame(journal, at, &frame); at += sizeof frame + frame.size) {
-        g_autoptr(GBytes) row = g_bytes_new_static(journal->data + at + sizeof frame, frame.size);
-        if (history)
-            ampt_history_add(history, frame.table, ampt_record_unpack(&ampt_tables[frame.table], row));
+    ampt_history_add(history, table, row, position);
+}
+
+/* Returns the file's whole size, or -1. */
+static gint64 replay(AmptArchive *archive, GError **error)
+{
+    clear_history(archive);
+    const gint64 whole = archive->fd < 0 ? 0 : lseek(archive->fd, 0, SEEK_END);
+    archive->size = MAX(whole, 0);
+    const gint64 sound = whole < 0 ? -1 : ampt_journal_replay(archive->fd, whole, add_row, archive->history);
+    archive->size = MAX(sound, 0);
+    return sound >= 0 || ampt_fail_errno(error, "read", archive->journal_path) ? whole : -1;
+}
+
+/* A reader must leave the folder as it is, so it gets a journal of its own. */
+static bool restore_journal(AmptArchive *archive, GError **error)
+{
+    if (!archive->lease) {
+        if (archive->fd >= 0) close(archive->fd);
+        archive->fd = memfd_create("journal", MFD_CLOEXEC);
     }
-    return at;
-}
-
-/* A kill can only tear the last frame. Anything else is damage, and cutting there would lose results. */
-static bool is_torn_end(const GByteArray *journal, guint sound)
-{
-    if (!sound) return journal->len < strlen(signature);
-    Frame frame;
-    for (gsize at = sound + 1; at < journal->len; at++)
-        if (read_frame(journal, at, &frame)) return false;
-    return true;
+    if (ftruncate(archive->fd, (off_t)(archive->lease ? archive->size : 0)) != 0)
+        return ampt_fail_errno(error, "write", archive->journal_path);
+    return ampt_hdf5_copy_journal(archive->hdf5_path, archive->lease ? archive->size : 0, archive->fd,
+                                  error) &&
+           replay(archive, error) >= 0;
 }
 
 static bool load(AmptArchive *archive, GError **error)
 {
-    char *bytes = NULL;
-    gsize size = 0;
-    if (g_file_test(archive->journal_path, G_FILE_TEST_EXISTS) &&
-        !g_file_get_contents(archive->journal_path, &bytes, &size, error))
-        return false;
-    g_autoptr(GByteArray) journal = g_byte_array_new_take((guint8 *)bytes, size);
-    g_autoptr(GByteArray) copy = ampt_hdf5_read_journal(archive->hdf5_path);
-    const guint sound = replay(journal, NULL), copied = replay(copy, NULL);
-    if (copied < journal->len && !is_torn_end(journal, sound))
-        return ampt_fail(
-            error, AMPT_ERROR_ARCHIVE,
-            "%s is damaged at byte %u, or is from another version of ampt; remove it to go on from "
-            "what archive.h5 holds",
-            archive->journal_path, sound);
-    if (!sound && !copied && g_file_test(archive->hdf5_path, G_FILE_TEST_EXISTS))
+    archive->published = ampt_hdf5_journal_size(archive->hdf5_path);
+    const gint64 whole = replay(archive, error);
+    if (whole < 0) return false;
+    if (archive->published < (guint64)whole && !ampt_journal_is_torn_end(archive->fd, whole, archive->size))
+        return ampt_fail(error, AMPT_ERROR_ARCHIVE,
+                         "%s is damaged at byte %zu, or is from a later version of ampt; remove it to go on "
+                         "from what archive.h5 holds",
+                         archive->journal_path, (gsize)archive->size);
+    if (archive->published > archive->size && !restore_journal(archive, error)) return false;
+    if (archive->published > archive->size ||
+        (!archive->size && g_file_test(archive->hdf5_path, G_FILE_TEST_EXISTS)))
         return ampt_fail(error, AMPT_ERROR_ARCHIVE, "%s is not an archive that this version of ampt can read",
                          archive->hdf5_path);
-    archive->journal = g_byte_array_ref(copied > sound ? copy : journal);
-    g_byte_array_set_size(archive->journal, replay(archive->journal, archive->history));
-    archive->saved = sound;
     if (ampt_history_last(archive->history, AMPT_SETUP_TABLE)) return true;
 
     /* A job that died before its setup was complete had not evaluated anything. */
-    ampt_history_free(archive->history);
-    archive->history = ampt_history_new();
-    g_byte_array_append(g_byte_array_set_size(archive->journal, 0), (const guint8 *)signature,
-                        strlen(signature));
-    archive->saved = 0;
+    clear_history(archive);
+    archive->size = archive->published = 0;
     return true;
 }
 
@@ -113,8 +110,7 @@ static AmptArchive *archive_new(const char *folder)
     *archive = (AmptArchive){.folder = g_strdup(folder),
                              .journal_path = g_build_filename(folder, "archive.journal", NULL),
                              .hdf5_path = g_build_filename(folder, "archive.h5", NULL),
-                             .fd = -1,
-                             .history = ampt_history_new()};
+                             .fd = -1};
     return archive;
 }
 
@@ -124,12 +120,7 @@ static bool lock_journal(AmptArchive *archive, GError **error)
         return ampt_fail_errno(error, "create", archive->folder);
     archive->fd = open(archive->journal_path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     if (archive->fd < 0) return ampt_fail_errno(error, "write", archive->journal_path);
-    /* A file system that has no locks gives another error, and must not stop the job. */
-    return flock(archive->fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK ||
-           ampt_fail(error, AMPT_ERROR_BUSY,
-                     "another job is using %s; wait for it, or give another --out. If these were meant to be "
-                     "ranks of one job, start them with mpirun or `srun --mpi=pmix`",
-                     archive->folder);
+    return (archive->lease = ampt_lease_take(archive->folder, archive->fd, error));
 }
 
 AmptArchive *ampt_archive_open(const char *folder, GError **error)
@@ -138,13 +129,85 @@ AmptArchive *ampt_archive_open(const char *folder, GError **error)
     return lock_journal(archive, error) && load(archive, error) ? g_steal_pointer(&archive) : NULL;
 }
 
+bool ampt_archive_require(const char *folder, GError **error)
+{
+    g_autoptr(AmptArchive) archive = archive_new(folder);
+    return g_file_test(archive->journal_path, G_FILE_TEST_EXISTS) ||
+           g_file_test(archive->hdf5_path, G_FILE_TEST_EXISTS) ||
+           ampt_fail(error, AMPT_ERROR_ARCHIVE, "%s holds no archive; give the --out folder of `ampt tune`",
+                     folder);
+}
+
+AmptArchive *ampt_archive_read(const char *folder, GError **error)
+{
+    if (!ampt_archive_require(folder, error)) return NULL;
+    g_autoptr(AmptArchive) archive = archive_new(folder);
+    archive->fd = open(archive->journal_path, O_RDONLY | O_CLOEXEC);
+    if (archive->fd < 0 && errno != ENOENT)
+        ampt_fail_errno(error, "read", archive->journal_path);
+    else if (load(archive, error) &&
+             (archive->size ||
+              ampt_fail(error, AMPT_ERROR_ARCHIVE,
+                        "%s holds no archive yet: its job has not run the original", folder)))
+        return g_steal_pointer(&archive);
+    return NULL;
+}
+
+static gpointer write_hdf5(gpointer data)
+{
+    Publication *publication = data;
+    const AmptArchive *archive = publication->archive;
+    const double start = ampt_now_seconds();
+    if (fdatasync(archive->fd) == 0 || ampt_fail_errno(&publication->error, "write", archive->journal_path))
+        ampt_hdf5_write(archive->hdf5_path, archive->fd, publication->size, &publication->error);
+    const double end = ampt_now_seconds();
+    publication->next_seconds = end + MAX(LEAST_PUBLISH_SECONDS, PUBLISH_COST_FACTOR * (end - start));
+    g_atomic_int_set(&publication->done, true);
+    return NULL;
+}
+
+static void start_publishing(AmptArchive *archive)
+{
+    archive->publication = (Publication){.archive = archive, .size = archive->size};
+    archive->publisher = g_thread_new("publisher", write_hdf5, &archive->publication);
+}
+
+static bool finish_publishing(AmptArchive *archive, GError **error)
+{
+    if (!archive->publisher) return true;
+    g_thread_join(g_steal_pointer(&archive->publisher));
+    if (!archive->publication.error) {
+        archive->published = archive->publication.size;
+        return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&archive->publication.error));
+    return false;
+}
+
+/* Cuts off what a kill or a full disk left of a frame. */
+static bool trim(AmptArchive *archive, GError **error)
+{
+    if (!ampt_lease_check(archive->lease, error)) return false;
+    archive->trimmed = archive->trimmed || ftruncate(archive->fd, (off_t)archive->size) == 0;
+    return archive->trimmed || ampt_fail_errno(error, "write", archive->journal_path);
+}
+
+bool ampt_archive_publish(AmptArchive *archive, GError **error)
+{
+    finish_publishing(archive, NULL);
+    if (!trim(archive, error)) return false;
+    if (archive->published != archive->size) start_publishing(archive);
+    return finish_publishing(archive, error);
+}
+
 void ampt_archive_close(AmptArchive *archive)
 {
+    finish_publishing(archive, NULL);
+    g_clear_pointer(&archive->lease, ampt_lease_release);
     if (archive->fd >= 0) close(archive->fd);
     g_free(archive->folder);
     g_free(archive->journal_path);
     g_free(archive->hdf5_path);
-    g_clear_pointer(&archive->journal, g_byte_array_unref);
     g_clear_pointer(&archive->history, ampt_history_free);
     g_free(archive);
 }
@@ -154,54 +217,34 @@ const AmptHistory *ampt_archive_history(const AmptArchive *archive)
     return archive->history;
 }
 
-static bool save_journal(AmptArchive *archive, bool durably, GError **error)
+/* The journal holds everything, so a failure to publish along the way does not end the job. */
+static bool keep_up(AmptArchive *archive, GError **error)
 {
-    const GByteArray *journal = archive->journal;
-    /* Cuts off what a kill or a full disk left of a frame. */
-    if ((!archive->appended && ftruncate(archive->fd, archive->saved) != 0) ||
-        !ampt_write_all(archive->fd, journal->data + archive->saved, journal->len - archive->saved) ||
-        (durably && fdatasync(archive->fd) != 0)) {
-        archive->appended = false;
-        return ampt_fail_errno(error, "write", archive->journal_path);
+    if (!archive->published) return ampt_archive_publish(archive, error);
+    const double start = ampt_now_seconds();
+    if (start >= archive->sync_after_seconds) {
+        if (fdatasync(archive->fd) != 0) return ampt_fail_errno(error, "write", archive->journal_path);
+        archive->sync_after_seconds = start + SYNC_COST_FACTOR * (ampt_now_seconds() - start);
     }
-    archive->appended = true;
-    archive->saved = journal->len;
+    if (g_atomic_int_get(&archive->publication.done)) finish_publishing(archive, NULL);
+    if (!archive->publisher && start >= archive->publication.next_seconds) start_publishing(archive);
     return true;
 }
 
 bool ampt_archive_append(AmptArchive *archive, AmptTable table, gconstpointer row, GError **error)
 {
-    g_autoptr(GBytes) packed = ampt_record_pack(&ampt_tables[table], row);
-    gsize size;
-    const guint8 *bytes = g_bytes_get_data(packed, &size);
-    const Frame frame = frame_for(table, bytes, size);
-    g_byte_array_append(archive->journal, (const guint8 *)&frame, sizeof frame);
-    g_byte_array_append(archive->journal, bytes, size);
-    ampt_history_add(archive->history, table, ampt_record_unpack(&ampt_tables[table], packed));
-
-    const bool costly = table == AMPT_EVALUATION_TABLE || table == AMPT_VERDICT_TABLE;
-    if (!save_journal(archive, costly, error)) return false;
-    return !costly || ampt_now_seconds() < archive->publish_after_seconds ||
-           ampt_archive_publish(archive, error);
-}
-
-bool ampt_archive_publish(AmptArchive *archive, GError **error)
-{
-    const double start = ampt_now_seconds();
-    if (!save_journal(archive, true, error) ||
-        !ampt_hdf5_write(archive->hdf5_path, archive->history, archive->journal, error))
+    if (!trim(archive, error)) return false;
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    if (!archive->size)
+        g_byte_array_append(bytes, (const guint8 *)ampt_journal_signature, strlen(ampt_journal_signature));
+    const guint64 position = archive->size + bytes->len;
+    gpointer copy = ampt_journal_frame(bytes, table, row);
+    if (!(archive->trimmed = ampt_write_all(archive->fd, bytes->data, bytes->len))) {
+        ampt_fail_errno(error, "write", archive->journal_path);
+        ampt_record_free(copy);
         return false;
-    const double end = ampt_now_seconds();
-    archive->publish_after_seconds = end + MAX(LEAST_PUBLISH_SECONDS, PUBLISH_COST_FACTOR * (end - start));
-    return true;
-}
-
-AmptHistory *ampt_archive_read(const char *folder, GError **error)
-{
-    g_autoptr(AmptArchive) archive = archive_new(folder);
-    if (!load(archive, error)) return NULL;
-    if (ampt_history_last(archive->history, AMPT_SETUP_TABLE)) return g_steal_pointer(&archive->history);
-    g_set_error(error, AMPT_ERROR, AMPT_ERROR_ARCHIVE,
-                "%s holds no archive; give the --out folder of `ampt tune`", folder);
-    return NULL;
+    }
+    archive->size += bytes->len;
+    ampt_history_add(archive->history, table, copy, position);
+    return !ampt_history_last(archive->history, AMPT_SETUP_TABLE) || keep_up(archive, error);
 }

@@ -2,9 +2,10 @@
 
 #include "ampt/history.h"
 
-enum { AMPT_FORMAT_VERSION = 1 };
+/* Writes the first `size` bytes of the journal as tables, durably and all at once. */
+bool ampt_hdf5_write(const char *path, int journal, guint64 size, GError **error);
 
-/* The file holds a copy of the journal as well, so that it alone is enough to report from or to resume. */
-bool ampt_hdf5_write(const char *path, const AmptHistory *history, const GByteArray *journal, GError **error);
-/* Empty if the file cannot be read. */
-GByteArray *ampt_hdf5_read_journal(const char *path);
+/* Of the file's copy of the journal; 0 if it has none. */
+guint64 ampt_hdf5_journal_size(const char *path);
+/* Writes that copy to `fd`, from byte `start` on. */
+bool ampt_hdf5_copy_journal(const char *path, guint64 start, int fd, GError **error);

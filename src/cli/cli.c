@@ -54,6 +54,8 @@ bool ampt_cli_start_helper(GError **error)
     const int endings[] = {SIGINT, SIGTERM, SIGUSR1};
     const struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};
     for (guint i = 0; i < G_N_ELEMENTS(endings); i++) sigaction(endings[i], &action, NULL);
+    /* A write past a limit on file size is to fail as one on a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
     return true;
 }
 

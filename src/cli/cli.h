@@ -10,7 +10,8 @@ struct AmptSubcommand {
     bool (*run)(const AmptSubcommand *self, char **argv, GError **error);
 };
 
-extern const AmptSubcommand ampt_analyze_command, ampt_apply_command, ampt_tune_command, ampt_report_command;
+extern const AmptSubcommand ampt_analyze_command, ampt_apply_command, ampt_tune_command, ampt_sweep_command,
+    ampt_report_command;
 
 /* Reads the options, and returns the one operand. */
 char *ampt_cli_parse(const AmptSubcommand *command, const GOptionEntry *options, char **argv, GError **error);

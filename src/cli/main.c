@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 static const AmptSubcommand *const commands[] = {&ampt_analyze_command, &ampt_apply_command,
-                                                 &ampt_tune_command, &ampt_report_command};
+                                                 &ampt_tune_command, &ampt_sweep_command,
+                                                 &ampt_report_command};
 
 static char *usage(void)
 {

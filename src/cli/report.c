@@ -11,7 +11,7 @@ static bool write_file(const char *folder, const char *name, const char *text, G
 
 bool ampt_cli_report(const AmptHistory *history, const char *folder, GError **error)
 {
-    g_autofree char *patch = ampt_report_patch(history), *json = ampt_report_result_json(history);
+    g_autofree char *patch = ampt_report_patch(history), *json = ampt_report_result_json(history, folder);
     g_autofree char *summary = ampt_report_summary(history, folder);
     return write_file(folder, "best.patch", patch, error) && write_file(folder, "result.json", json, error) &&
            ampt_cli_print(summary, -1, error);
@@ -20,8 +20,8 @@ bool ampt_cli_report(const AmptHistory *history, const char *folder, GError **er
 static bool report(const AmptSubcommand *self, char **argv, GError **error)
 {
     g_autofree char *folder = ampt_cli_parse(self, (GOptionEntry[]){{0}}, argv, error);
-    g_autoptr(AmptHistory) history = folder ? ampt_archive_read(folder, error) : NULL;
-    return history && ampt_cli_report(history, folder, error);
+    g_autoptr(AmptArchive) archive = folder ? ampt_archive_read(folder, error) : NULL;
+    return archive && ampt_cli_report(ampt_archive_history(archive), folder, error);
 }
 
 const AmptSubcommand ampt_report_command = {.name = "report",

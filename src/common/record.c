@@ -64,18 +64,6 @@ static GBytes *join_parts(GVariantBuilder *list)
     return g_variant_get_data_as_bytes(joined);
 }
 
-static GPtrArray *split_parts(GBytes *bytes)
-{
-    g_autoptr(GVariant) list =
-        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING_ARRAY, bytes, FALSE));
-    GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    for (gsize i = 0; i < g_variant_n_children(list); i++) {
-        g_autoptr(GVariant) part = g_variant_get_child_value(list, i);
-        g_ptr_array_add(parts, g_bytes_new(g_variant_get_data(part), g_variant_get_size(part)));
-    }
-    return parts;
-}
-
 static GBytes *pack_field(const AmptField *field, gconstpointer record)
 {
     if (is_scalar(field)) return g_bytes_new(G_STRUCT_MEMBER_P(record, field->offset), element_size(field));
@@ -99,30 +87,69 @@ GBytes *ampt_record_pack(const AmptSchema *schema, gconstpointer record)
     return join_parts(&list);
 }
 
-static void unpack_field(const AmptField *field, gpointer record, GBytes *bytes)
+/* The elements of a serialized array, after which come their ends, each in the fewest bytes that the array's
+ * size fits in. GVariant's own accessors allocate for each element, and would triple the time of a resume. */
+typedef struct {
+    const guint8 *data;
+    gsize size, width;
+    gsize start, next_end; /* of the next element, and where its end is written */
+} Parts;
+
+static gsize read_end(const Parts *parts, gsize at)
 {
-    gsize size;
-    const char *data = g_bytes_get_data(bytes, &size);
+    guint64 end = 0;
+    memcpy(&end, parts->data + at, parts->width);
+    return GUINT64_FROM_LE(end);
+}
+
+static Parts open_parts(const guint8 *data, gsize size)
+{
+    Parts parts = {data, size, .width = size <= G_MAXUINT8 ? 1 : size <= G_MAXUINT16 ? 2 : 4};
+    if (size) parts.next_end = MIN(read_end(&parts, size - parts.width), size);
+    return parts;
+}
+
+/* Past the last element, it returns false and gives an empty one. */
+static bool next_part(Parts *parts, const guint8 **data, gsize *size)
+{
+    const bool exists = parts->next_end + parts->width <= parts->size;
+    const gsize end =
+        exists ? CLAMP(read_end(parts, parts->next_end), parts->start, parts->size) : parts->start;
+    *data = parts->size ? parts->data + parts->start : (const guint8 *)"";
+    *size = end - parts->start;
+    parts->start = end;
+    parts->next_end += parts->width;
+    return exists;
+}
+
+static void read_field(const AmptField *field, gpointer record, const guint8 *data, gsize size)
+{
     if (is_scalar(field) && size == element_size(field))
         memcpy(G_STRUCT_MEMBER_P(record, field->offset), data, size);
-    if (field->type == AMPT_FIELD_TEXT) MEMBER(char *, record, field) = g_strndup(size ? data : "", size);
-    if (field->type == AMPT_FIELD_BYTES) MEMBER(GBytes *, record, field) = g_bytes_ref(bytes);
+    if (field->type == AMPT_FIELD_TEXT) MEMBER(char *, record, field) = g_strndup((const char *)data, size);
+    if (field->type == AMPT_FIELD_BYTES) MEMBER(GBytes *, record, field) = g_bytes_new(data, size);
     if (is_array(field))
         g_array_append_vals(MEMBER(GArray *, record, field), data, size / element_size(field));
-    g_autoptr(GPtrArray) rows = field->rows ? split_parts(bytes) : NULL;
-    for (guint i = 0; rows && i < rows->len; i++)
-        g_ptr_array_add(MEMBER(GPtrArray *, record, field), ampt_record_unpack(field->rows, rows->pdata[i]));
+    if (!field->rows) return;
+    for (Parts rows = open_parts(data, size); next_part(&rows, &data, &size);)
+        g_ptr_array_add(MEMBER(GPtrArray *, record, field), ampt_record_read(field->rows, data, size));
+}
+
+gpointer ampt_record_read(const AmptSchema *schema, const guint8 *data, gsize size)
+{
+    gpointer record = ampt_record_new(schema);
+    Parts parts = open_parts(data, size);
+    /* A field that was added since the record was packed stays empty. */
+    for (const AmptField *field = schema->fields; field->name; field++) {
+        next_part(&parts, &data, &size);
+        read_field(field, record, data, size);
+    }
+    return record;
 }
 
 gpointer ampt_record_unpack(const AmptSchema *schema, GBytes *bytes)
 {
-    gpointer record = ampt_record_new(schema);
-    g_autoptr(GPtrArray) parts = split_parts(bytes);
-    /* A field that was added since the record was packed stays empty. */
-    g_autoptr(GBytes) empty = g_bytes_new(NULL, 0);
-    for (guint i = 0; schema->fields[i].name; i++)
-        unpack_field(&schema->fields[i], record, i < parts->len ? parts->pdata[i] : empty);
-    return record;
+    return ampt_record_read(schema, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
 gpointer ampt_record_copy(const AmptSchema *schema, gconstpointer record)

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+enum { BISECTIONS = 40 };
 static const double risk_each_side = 0.01;
 
 static int compare_reals(gconstpointer first, gconstpointer second)
@@ -24,6 +25,34 @@ AmptInterval ampt_median(GArray *values)
     }
     return (AmptInterval){(sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[dropped],
                           sorted[count - 1 - dropped]};
+}
+
+/* The chance of a hit at which so many or more have the probability `risk`. */
+static double least_chance(guint hits, guint count, double risk)
+{
+    double low = 0, high = hits ? 1 : 0;
+    for (int step = 0; step < BISECTIONS && hits; step++) {
+        const double chance = (low + high) / 2;
+        double tail = 0;
+        for (guint k = hits; k <= count; k++)
+            tail += exp(lgamma(count + 1) - lgamma(k + 1) - lgamma(count - k + 1) + k * log(chance) +
+                        (count - k) * log1p(-chance));
+        *(tail > risk ? &high : &low) = chance;
+    }
+    return low;
+}
+
+AmptInterval ampt_proportion(guint hits, guint count, double confidence)
+{
+    const double risk = (1 - confidence) / 2;
+    return (AmptInterval){(double)hits / count, least_chance(hits, count, risk),
+                          1 - least_chance(count - hits, count, risk)};
+}
+
+double ampt_quantile(GArray *values, double share)
+{
+    g_array_sort(values, compare_reals);
+    return values->len ? g_array_index(values, double, (guint)fmax(1, ceil(share * values->len)) - 1) : NAN;
 }
 
 double ampt_now_seconds(void)

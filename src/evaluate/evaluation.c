@@ -2,6 +2,7 @@
 #include "evaluate/sample.h"
 
 #include "ampt/error.h"
+#include "ampt/process.h"
 #include "ampt/statistics.h"
 
 #include <sys/file.h>
@@ -72,6 +73,7 @@ bool ampt_evaluation_build(const AmptBench *bench, AmptWorkspace *workspace, con
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
+    if (!ampt_process_check_space(failure->message, error)) return false;
     record->outcome = AMPT_BUILD_FAILED;
     record->message = g_strdup(failure->message);
     return true;

@@ -1,5 +1,7 @@
 /* Each worker thread takes a task through its build and its runs. Locks let one run at a time be timed. */
+#include "ampt/error.h"
 #include "ampt/statistics.h"
+#include "evaluate/doubts.h"
 #include "evaluate/memory.h"
 #include "evaluate/shortcuts.h"
 
@@ -103,6 +105,25 @@ static bool build_task(const AmptEvaluator *evaluator, const Copies *copies, Amp
     return true;
 }
 
+static void check_machine(const AmptEvaluator *evaluator, AmptTask *task, const AmptSample *fault)
+{
+    const AmptBench *bench = evaluator->bench;
+    const AmptSample *reference = g_hash_table_lookup(evaluator->references, &fault->run->input);
+    g_autoptr(AmptSample) sample =
+        ampt_sample_candidate(bench, ampt_plain_original(bench), reference, AMPT_RUN_TIMED, &task->error);
+    const char *gpu = bench->placement->gpu.uuid;
+    if (sample && sample->run->outcome <= AMPT_INACCURATE) {
+        g_clear_pointer(&sample->message, g_free);
+        ampt_evaluation_add(task->control, sample);
+    } else if (sample) {
+        g_set_error(
+            &task->error, AMPT_ERROR, AMPT_ERROR_SYSTEM,
+            "the original no longer runs on %s%s%s, so the machine is at fault and not a candidate; the "
+            "same command resumes elsewhere. It %s",
+            g_get_host_name(), *gpu ? ", GPU " : "", gpu, sample->message);
+    }
+}
+
 static void work(gpointer data, gpointer context)
 {
     AmptTask *task = data;
@@ -118,6 +139,9 @@ static void work(gpointer data, gpointer context)
             make_runs(evaluator, build, code, task, samples);
     }
     for (guint i = 0; i < samples->len; i++) ampt_evaluation_add(task->evaluation, samples->pdata[i]);
+    if (task->control && task->evaluation->outcome >= AMPT_CRASHED &&
+        !(task->evaluation->shortcuts & AMPT_SAME_CODE))
+        check_machine(evaluator, task, samples->pdata[samples->len - 1]);
     if (samples->len && is_outpaced(task, samples)) task->evaluation->outcome = AMPT_OUTPACED;
     g_async_queue_push_front(evaluator->idle_copies, copies);
     g_async_queue_push(evaluator->finished, task);
@@ -158,7 +182,8 @@ void ampt_evaluator_free(AmptEvaluator *evaluator)
 static bool add_reference(AmptEvaluator *evaluator, guint input, AmptEvaluation *record, GError **error)
 {
     const AmptBench *bench = evaluator->bench;
-    g_autoptr(AmptSample) reference = ampt_sample_original(bench, input, AMPT_RUN_TIMED, NULL, error),
+    g_autoptr(AmptSample) reference =
+        ampt_sample_original(bench, ampt_plain_original(bench), input, AMPT_RUN_TIMED, NULL, error),
                           repeat = NULL;
     if (!reference) return false;
     ampt_evaluation_add(record, reference);
@@ -169,7 +194,9 @@ static bool add_reference(AmptEvaluator *evaluator, guint input, AmptEvaluation 
         !ampt_shortcuts_check(evaluator->shortcuts, reference, record, &repeat, error))
         return false;
     if (!repeat) {
-        if (!(repeat = ampt_sample_original(bench, input, AMPT_RUN_TIMED, reference, error))) return false;
+        if (!(repeat = ampt_sample_original(bench, ampt_plain_original(bench), input, AMPT_RUN_TIMED,
+                                            reference, error)))
+            return false;
         ampt_evaluation_add(record, repeat);
         reference->run->wall_seconds = fmin(reference->run->wall_seconds, repeat->run->wall_seconds);
     }
@@ -207,6 +234,17 @@ bool ampt_evaluator_begin(AmptEvaluator *evaluator, const GArray *inputs, bool s
     if (hosts_of(evaluator)) ampt_hosts_start(hosts_of(evaluator), 0);
     if (evaluator->shortcuts) record->message = g_strdup(ampt_shortcuts_obstacle(evaluator->shortcuts));
     return true;
+}
+
+char **ampt_evaluator_warnings(const AmptEvaluator *evaluator)
+{
+    g_autoptr(GList) references = g_hash_table_get_values(evaluator->references);
+    return ampt_doubts(evaluator->bench->project, references);
+}
+
+const AmptShortcuts *ampt_evaluator_shortcuts(const AmptEvaluator *evaluator)
+{
+    return evaluator->shortcuts;
 }
 
 void ampt_evaluator_end(AmptEvaluator *evaluator)

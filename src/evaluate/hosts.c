@@ -110,6 +110,7 @@ static bool read_report(const Host *host, AmptVisit *visit)
         const bool late = death.ending == AMPT_SIGNALLED && death.code == AMPT_HOST_TIMEOUT_SIGNAL;
         visit->exit.ending = late ? AMPT_KILLED_AT_TIMEOUT : death.ending;
         visit->exit.code = death.code;
+        visit->exit.peak = death.peak;
     }
     return false;
 }
@@ -135,6 +136,7 @@ static bool visit_host(const AmptHosts *hosts, Host *host, AmptCommand command, 
     command.timeout_seconds =
         command.timeout_seconds * (1 + AMPT_MOST_HOSTS * hosts->placement->gpu_ranks) + QUEUE_SLACK_SECONDS;
     *visit = (AmptVisit){0};
+    ampt_child_limit(host->process, command.limits);
     if (!ampt_process_run(&command, &visit->exit, error)) return false;
     if (read_report(host, visit)) return true;
     stop(host);

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_NUMBER = 400, EXACT_DIGITS = 15, SPILL_VALUES = 1 << 16 };
+enum { LONGEST_NUMBER = 400, EXACT_DIGITS = 15, SPILL_VALUES = 1 << 16, INSPECTED_VALUES = 4096 };
 
 /* Parsed values on their way to a file, so that memory holds few of them. */
 typedef struct {
@@ -67,12 +67,27 @@ static gsize scan_number(const char *text, gsize length, double *number)
     return !isfinite(*number) && g_ascii_isalpha(*end) ? 0 : (gsize)(end - word);
 }
 
+static void note_printing(AmptPrinting *printing, const char *text, gsize length)
+{
+    g_autofree char *word = g_strndup(text, length);
+    const gsize mantissa = strcspn(word, "eEdD"), point = strcspn(word, ".");
+    guint digits = 0;
+    for (gsize i = strcspn(word, "123456789"); i < mantissa; i++) digits += g_ascii_isdigit(word[i]);
+    if (!digits || (point == length && mantissa == length)) return;
+    const double exponent = mantissa < length ? g_ascii_strtod(word + mantissa + 1, NULL) : 0;
+    const double place = pow(10, exponent - (point < mantissa ? (double)(mantissa - point - 1) : 0));
+    printing->last_place = printing->digits ? fmin(printing->last_place, place) : place;
+    printing->digits = MAX(printing->digits, digits);
+}
+
 static void scan_text(const char *text, gsize length, Spill *spill)
 {
     for (gsize at = 0; at < length;) {
         double number;
         const gsize size = scan_number(text + at, length - at, &number);
         if (size) g_array_append_val(spill->pending, number);
+        if (size && spill->values->count + spill->pending->len <= INSPECTED_VALUES)
+            note_printing(&spill->values->printing, text + at, size);
         if (spill->pending->len == SPILL_VALUES) flush(spill);
         at += size;
         if (size) continue;

@@ -3,10 +3,17 @@
 
 #include "ampt/project.h"
 
+/* The most that any number with a point or an exponent showed. */
+typedef struct {
+    guint digits; /* significant ones; 0 if there was no such number */
+    double last_place;
+} AmptPrinting;
+
 typedef struct {
     int file;    /* of raw numbers; it outlives the run's folder */
     gsize width; /* of a float or a double */
     gsize count; /* never 0 */
+    AmptPrinting printing;
 } AmptValues;
 
 /* The message of an AMPT_ERROR_OUTPUT completes a sentence about the output. */

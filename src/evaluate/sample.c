@@ -12,6 +12,9 @@
 
 /* A CUDA context takes an uneven time to start, so programs with kernels get more slack. */
 enum { TIMEOUT_FACTOR = 5, TIMEOUT_SLACK_SECONDS = 1, CUDA_SLACK_SECONDS = 5 };
+/* A candidate may use so many times what the original does, and this much more. */
+enum { USAGE_FACTOR = 4 };
+static const AmptUsage usage_slack = {.memory_bytes = 1 << 30, .processes = 64, .written_bytes = 1 << 28};
 
 /* One run's private folder. It is new, so nothing in it is left from another run. */
 typedef struct {
@@ -60,6 +63,7 @@ typedef struct {
     AmptRunMode mode;
     const AmptSample *reference; /* NULL for a first run of the original */
     double timeout_seconds;
+    AmptUsage limits;
 } Order;
 
 static bool execute(const Order *order, const Folder *folder, AmptVisit *visit, GError **error)
@@ -84,7 +88,8 @@ static bool execute(const Order *order, const Folder *folder, AmptVisit *visit, 
         .environment = (const char *[]){device, traced ? injection : NULL, trace, uncached, NULL},
         .stdout_path = folder->stdout_path,
         .stderr_path = folder->stderr_path,
-        .timeout_seconds = order->timeout_seconds};
+        .timeout_seconds = order->timeout_seconds,
+        .limits = order->limits};
     if (order->build.hosts) return ampt_hosts_run(order->build.hosts, &command, visit, error);
     const bool alone = kernels && order->mode != AMPT_RUN_UNTIMED;
     g_auto(AmptFd) lock = -1;
@@ -104,6 +109,7 @@ static void judge_ending(AmptSample *sample, const Order *order, const Folder *f
     g_autofree char *tail = *complaints ? g_strdup(complaints) : ampt_log_tail(folder->stdout_path);
     const char *colon = *tail ? ":" : "";
     if (exit->ending == AMPT_KILLED_AT_TIMEOUT) condemn(sample, AMPT_TIMED_OUT, "%s", ending);
+    if (exit->ending == AMPT_KILLED_AT_LIMIT) condemn(sample, AMPT_CRASHED, "%s", ending);
     if (reference ? sample->failed_calls > reference->failed_calls : sample->failed_calls && !launches)
         condemn(sample, AMPT_CUDA_ERROR, "met CUDA error %d%s%s", sample->first_cuda_error, colon, tail);
     if (!ampt_exit_succeeded(exit)) condemn(sample, AMPT_CRASHED, "%s%s%s", ending, colon, tail);
@@ -208,31 +214,73 @@ static AmptSample *take_sample(const Order *order, GError **error)
     sample->run->wall_seconds = visit.exit.wall_seconds;
     sample->run->device_seconds = visit.device_seconds;
     sample->run->ratio = NAN;
+    sample->usage = visit.exit.peak;
     sample->values = g_ptr_array_new_with_free_func((GDestroyNotify)ampt_values_free);
     judge_ending(sample, order, &folder, &visit.exit);
     if (!judge_outputs(sample, order, &folder, error)) return NULL;
+    /* A candidate that filled the disk itself has been stopped for it. */
+    if (sample->run->outcome > AMPT_NOT_FINITE && visit.exit.ending != AMPT_KILLED_AT_LIMIT &&
+        !ampt_process_check_space(sample->message, error))
+        return NULL;
     sample->judge_seconds = ampt_now_seconds() - start;
     return g_steal_pointer(&sample);
 }
 
-AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMode mode,
-                                 const AmptSample *earlier, GError **error)
+AmptBuild ampt_plain_original(const AmptBench *bench)
 {
-    const AmptProject *project = bench->project;
-    g_autoptr(AmptInput) values = ampt_project_input(project, bench->seed, input);
-    const Order order = {bench,   {.workspace = ampt_original_workspace(bench->original)},
-                         values,  mode,
-                         earlier, project->timeout_seconds};
-    g_autoptr(AmptSample) sample = take_sample(&order, error);
+    return (AmptBuild){.workspace = ampt_original_workspace(bench->original)};
+}
+
+static AmptSample *take_flawless_sample(const Order *order, const char *subject, const char *mismatch,
+                                        GError **error)
+{
+    g_autoptr(AmptSample) sample = take_sample(order, error);
     if (!sample || !sample->message) return g_steal_pointer(&sample);
     const AmptOutcome outcome = sample->run->outcome;
     const bool ran = outcome == AMPT_INACCURATE || outcome == AMPT_NOT_FINITE || outcome == AMPT_NO_OUTPUT ||
                      outcome == AMPT_WRONG_COUNT;
-    g_set_error(error, AMPT_ERROR, ran ? AMPT_ERROR_OUTPUT : AMPT_ERROR_RUN,
-                "%s: the original program, run as `%s`%s%s, %s%s", project->path, project->run,
-                *values->description ? " with " : "", values->description,
-                earlier ? "does not repeat its own result: the second time it " : "", sample->message);
+    const char *description = order->input->description;
+    g_set_error(error, AMPT_ERROR, ran ? AMPT_ERROR_OUTPUT : AMPT_ERROR_RUN, "%s: %s, run as `%s`%s%s, %s%s",
+                order->bench->project->path, subject, order->bench->project->run,
+                *description ? " with " : "", description, order->reference && ran ? mismatch : "",
+                sample->message);
     return NULL;
+}
+
+AmptSample *ampt_sample_original(const AmptBench *bench, AmptBuild build, guint input, AmptRunMode mode,
+                                 const AmptSample *earlier, GError **error)
+{
+    g_autoptr(AmptInput) values = ampt_project_input(bench->project, bench->seed, input);
+    Order order = {bench, {.workspace = bench->reference}, values,        mode,
+                   NULL,  bench->project->timeout_seconds, AMPT_UNLIMITED};
+    g_autoptr(AmptSample) truth = NULL;
+    if (bench->reference && !earlier) {
+        if (!(truth = take_flawless_sample(&order, "the reference revision", NULL, error))) return NULL;
+        /* Only its values bind the original, which may have come to launch other kernels. */
+        truth->run->launches = 0;
+    }
+    order.build = build;
+    order.reference = earlier ? earlier : truth;
+    AmptSample *sample = take_flawless_sample(&order, "the original program",
+                                              earlier ? "does not repeat its own result, so the tolerance is "
+                                                        "below its own variation: the second time it "
+                                                      : "has itself moved out of the tolerance from the "
+                                                        "reference revision; if that is meant, give a later "
+                                                        "--reference. It ",
+                                              error);
+    if (sample && truth) {
+        g_ptr_array_unref(sample->values);
+        sample->values = g_ptr_array_ref(truth->values);
+        sample->run->reference_seconds = truth->run->wall_seconds;
+    }
+    return sample;
+}
+
+static AmptUsage limits_from(AmptUsage original)
+{
+    return (AmptUsage){USAGE_FACTOR * original.memory_bytes + usage_slack.memory_bytes,
+                       USAGE_FACTOR * original.processes + usage_slack.processes,
+                       USAGE_FACTOR * original.written_bytes + usage_slack.written_bytes};
 }
 
 AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const AmptSample *reference,
@@ -243,9 +291,13 @@ AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const
         *bench->placement->gpu.uuid && !build.hosts ? CUDA_SLACK_SECONDS : TIMEOUT_SLACK_SECONDS;
     const double given = bench->project->timeout_seconds;
     g_autoptr(AmptInput) input = ampt_project_input(bench->project, bench->seed, original->input);
-    const Order order = {bench,     build,
-                         input,     mode,
-                         reference, given > 0 ? given : slack + TIMEOUT_FACTOR * original->wall_seconds};
+    const Order order = {bench,
+                         build,
+                         input,
+                         mode,
+                         reference,
+                         given > 0 ? given : slack + TIMEOUT_FACTOR * original->wall_seconds,
+                         limits_from(reference->usage)};
     AmptSample *sample = take_sample(&order, error);
     const bool comparable =
         mode == AMPT_RUN_TIMED || (mode == AMPT_RUN_UNTRACED && !ampt_program_times_kernels(bench->program));

@@ -18,6 +18,7 @@ typedef struct {
     char *message; /* completes "it ..." if it failed */
     guint failed_calls;
     int first_cuda_error;
+    AmptUsage usage;
 } AmptSample;
 
 void ampt_sample_free(AmptSample *sample);
@@ -28,8 +29,12 @@ typedef struct {
     AmptHosts *hosts; /* if its programs are guests */
 } AmptBuild;
 
-/* Any failure of the original is an error. So is a difference from `earlier`, if that is given. */
-AmptSample *ampt_sample_original(const AmptBench *bench, guint input, AmptRunMode mode,
+/* The original as the project's command built it. */
+AmptBuild ampt_plain_original(const AmptBench *bench);
+
+/* Any failure of the original is an error. So is a difference from `earlier`, if that is given, or from the
+ * reference revision, whose values the sample then has in place of its own. */
+AmptSample *ampt_sample_original(const AmptBench *bench, AmptBuild build, guint input, AmptRunMode mode,
                                  const AmptSample *earlier, GError **error);
 /* Runs a candidate on the reference's input, and judges it. */
 AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const AmptSample *reference,

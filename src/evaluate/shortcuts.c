@@ -154,3 +154,8 @@ const char *ampt_shortcuts_original_code(const AmptShortcuts *shortcuts)
 {
     return shortcuts->replay ? shortcuts->code : NULL;
 }
+
+const AmptWorkspace *ampt_shortcuts_original(const AmptShortcuts *shortcuts)
+{
+    return shortcuts->workspace;
+}

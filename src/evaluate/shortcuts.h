@@ -25,3 +25,7 @@ AmptHosts *ampt_shortcuts_hosts(const AmptShortcuts *shortcuts);
 char *ampt_shortcuts_build(const AmptShortcuts *shortcuts, AmptWorkspace *workspace,
                            const AmptRewrite *rewrite);
 const char *ampt_shortcuts_original_code(const AmptShortcuts *shortcuts);
+const AmptWorkspace *ampt_shortcuts_original(const AmptShortcuts *shortcuts);
+
+/* NULL if it takes none. */
+const AmptShortcuts *ampt_evaluator_shortcuts(const AmptEvaluator *evaluator);

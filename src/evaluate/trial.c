@@ -1,19 +1,26 @@
-#include "evaluate/sample.h"
+#include "evaluate/shortcuts.h"
+
+#include <sys/file.h>
 
 /* More CUDA contexts than this start no faster together, and each takes memory. */
 enum { MOST_RUNS_ON_A_GPU = 4 };
 
+typedef struct {
+    AmptBuild original, finalist;
+} Builds;
+
 struct AmptTrial {
     const AmptBench *bench;
-    AmptWorkspace *workspace;
-    GRWLock crowd; /* held for reading by a run beside others, and for writing by one alone */
+    AmptWorkspace *workspace, *replayed;
+    Builds plain, quick;
+    GThreadPool *checkers;
     GAsyncQueue *checked;
-    int stopped;
 };
 
 typedef struct {
     guint input;
     AmptSample *original, *finalist;
+    bool hosted; /* the finalist was */
     GError *error;
 } Check;
 
@@ -25,14 +32,66 @@ static void clear_check(Check *check)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, clear_check)
 
+AmptPair ampt_pair_new(const AmptBench *bench, GBytes *vector, const char *digest, AmptPhase phase)
+{
+    return (AmptPair){ampt_evaluation_new(bench, NULL, "", phase),
+                      ampt_evaluation_new(bench, vector, digest, phase)};
+}
+
+void ampt_pair_clear(AmptPair *pair)
+{
+    ampt_record_free(pair->original);
+    ampt_record_free(pair->finalist);
+}
+
+static void run_both(const AmptTrial *trial, Builds builds, Check *check, AmptRunMode mode)
+{
+    clear_check(check);
+    check->hosted = builds.finalist.hosts;
+    check->original =
+        ampt_sample_original(trial->bench, builds.original, check->input, mode, NULL, &check->error);
+    if (check->original)
+        check->finalist =
+            ampt_sample_candidate(trial->bench, builds.finalist, check->original, mode, &check->error);
+}
+
+/* The gate keeps new checks out while one waits to be alone on the node. */
+static void check_among(const AmptTrial *trial, Builds builds, Check *check, int sharing)
+{
+    const char *node = trial->bench->placement->node_lock;
+    g_autofree char *gate_path = g_strconcat(node, "-gate", NULL),
+                    *crowd_path = g_strconcat(node, "-crowd", NULL);
+    g_auto(AmptFd) gate = -1, crowd = -1;
+    clear_check(check);
+    if (!ampt_lock_file(gate_path, LOCK_EX, &gate, &check->error) ||
+        !ampt_lock_file(crowd_path, sharing, &crowd, &check->error))
+        return;
+    flock(gate, LOCK_UN);
+    run_both(trial, builds, check, AMPT_RUN_UNTIMED);
+}
+
+static void check_input(gpointer data, gpointer context)
+{
+    Check *check = data;
+    const AmptTrial *trial = context;
+    check_among(trial, trial->quick, check, LOCK_SH);
+    /* A fault may be that of the crowd, which can use up memory or cores. */
+    const AmptOutcome outcome = check->finalist ? check->finalist->run->outcome : AMPT_CRASHED;
+    if (outcome >= AMPT_CRASHED)
+        check_among(trial, trial->plain, check, LOCK_EX);
+    else if (outcome != AMPT_PASSED && trial->quick.original.hosts)
+        check_among(trial, trial->plain, check, LOCK_SH);
+    g_async_queue_push(trial->checked, check);
+}
+
 AmptTrial *ampt_trial_new(const AmptBench *bench, const AmptRewrite *rewrite, AmptEvaluation *record,
                           GError **error)
 {
-    g_autoptr(AmptTrial) trial = g_new0(AmptTrial, 1);
-    trial->bench = bench;
-    trial->workspace = ampt_workspace_new(bench->original);
-    trial->checked = g_async_queue_new();
-    g_rw_lock_init(&trial->crowd);
+    g_autoptr(AmptTrial) trial = g_new(AmptTrial, 1);
+    *trial = (AmptTrial){bench, ampt_workspace_new(bench->original), ampt_workspace_new(bench->original),
+                         .checkers = g_thread_pool_new(check_input, trial, -1, FALSE, NULL),
+                         .checked = g_async_queue_new()};
+    trial->quick = trial->plain = (Builds){ampt_plain_original(bench), {.workspace = trial->workspace}};
     return ampt_evaluation_build(bench, trial->workspace, rewrite, AMPT_BUILD_FROM_PATCH, record, error)
                ? g_steal_pointer(&trial)
                : NULL;
@@ -40,82 +99,61 @@ AmptTrial *ampt_trial_new(const AmptBench *bench, const AmptRewrite *rewrite, Am
 
 void ampt_trial_free(AmptTrial *trial)
 {
+    g_thread_pool_free(trial->checkers, FALSE, TRUE);
     ampt_workspace_free(trial->workspace);
+    ampt_workspace_free(trial->replayed);
     g_async_queue_unref(trial->checked);
-    g_rw_lock_clear(&trial->crowd);
     g_free(trial);
 }
 
-static void run_both(const AmptTrial *trial, Check *check, AmptRunMode mode)
+void ampt_trial_hasten(AmptTrial *trial, const AmptEvaluator *evaluator, const AmptRewrite *rewrite)
 {
-    clear_check(check);
-    check->original = ampt_sample_original(trial->bench, check->input, mode, NULL, &check->error);
-    if (check->original)
-        check->finalist = ampt_sample_candidate(trial->bench, (AmptBuild){.workspace = trial->workspace},
-                                                check->original, mode, &check->error);
+    const AmptShortcuts *shortcuts = ampt_evaluator_shortcuts(evaluator);
+    AmptHosts *hosts = shortcuts ? ampt_shortcuts_hosts(shortcuts) : NULL;
+    if (!hosts) return;
+    trial->quick.original = (AmptBuild){ampt_shortcuts_original(shortcuts), hosts};
+    g_autofree char *code = rewrite ? ampt_shortcuts_build(shortcuts, trial->replayed, rewrite) : NULL;
+    if (code) trial->quick.finalist = (AmptBuild){trial->replayed, hosts};
 }
 
 static bool record_check(Check *check, AmptPair pair, GError **error)
 {
-    if (check->finalist) {
-        ampt_evaluation_add(pair.original, check->original);
-        ampt_evaluation_add(pair.finalist, check->finalist);
+    if (check->error) {
+        g_propagate_error(error, g_steal_pointer(&check->error));
+        return false;
     }
-    if (check->error && !*error) *error = g_steal_pointer(&check->error);
-    return !*error;
+    ampt_evaluation_add(pair.original, check->original);
+    ampt_evaluation_add(pair.finalist, check->finalist);
+    if (check->hosted) pair.finalist->shortcuts = AMPT_REPLAYED | AMPT_HOSTED;
+    return true;
 }
 
 bool ampt_trial_time(AmptTrial *trial, guint input, AmptClock clock, AmptPair pair, GError **error)
 {
     g_auto(Check) check = {.input = input};
-    run_both(trial, &check, clock == AMPT_TIME_KERNELS ? AMPT_RUN_TIMED : AMPT_RUN_UNTRACED);
+    run_both(trial, trial->plain, &check, clock == AMPT_TIME_KERNELS ? AMPT_RUN_TIMED : AMPT_RUN_UNTRACED);
     return record_check(&check, pair, error);
 }
 
-static void check_input(gpointer data, gpointer context)
+void ampt_trial_submit(AmptTrial *trial, guint input)
 {
-    Check *check = data;
-    AmptTrial *trial = context;
-    g_rw_lock_reader_lock(&trial->crowd);
-    if (!g_atomic_int_get(&trial->stopped)) run_both(trial, check, AMPT_RUN_UNTIMED);
-    g_rw_lock_reader_unlock(&trial->crowd);
-
-    /* A crash or a time-out may be the fault of the crowd, which can use up memory or cores. */
-    const AmptOutcome outcome = check->finalist ? check->finalist->run->outcome : AMPT_PASSED;
-    if (check->error || outcome == AMPT_CRASHED || outcome == AMPT_TIMED_OUT || outcome == AMPT_CUDA_ERROR) {
-        g_rw_lock_writer_lock(&trial->crowd);
-        clear_check(check);
-        if (!g_atomic_int_get(&trial->stopped)) run_both(trial, check, AMPT_RUN_UNTIMED);
-        g_rw_lock_writer_unlock(&trial->crowd);
-    }
-    if (check->error || (check->finalist && check->finalist->message))
-        g_atomic_int_set(&trial->stopped, true);
-    g_async_queue_push(trial->checked, check);
+    g_thread_pool_push(trial->checkers, g_memdup2(&(Check){.input = input}, sizeof(Check)), NULL);
 }
 
-guint ampt_trial_width(const AmptBench *bench)
+bool ampt_trial_collect(AmptTrial *trial, double wait_seconds, AmptPair pair, GError **error)
 {
-    const guint cores = bench->placement->node_cores;
-    return ampt_program_times_kernels(bench->program) ? MIN(cores, MOST_RUNS_ON_A_GPU) : cores;
+    g_autofree Check *check =
+        g_async_queue_timeout_pop(trial->checked, (guint64)(wait_seconds * G_USEC_PER_SEC));
+    if (!check) return false;
+    record_check(check, pair, error);
+    clear_check(check);
+    return true;
 }
 
-bool ampt_trial_check(AmptTrial *trial, const GArray *inputs, AmptPair pair, AmptTick *tick, gpointer context,
-                      GError **error)
+guint ampt_trial_width(const AmptBench *bench, bool with_others)
 {
-    g_autofree Check *checks = g_new0(Check, inputs->len);
-    trial->stopped = false;
-    GThreadPool *pool =
-        g_thread_pool_new(check_input, trial, (int)ampt_trial_width(trial->bench), FALSE, NULL);
-    for (guint i = 0; i < inputs->len; i++) {
-        checks[i].input = g_array_index(inputs, guint, i);
-        g_thread_pool_push(pool, &checks[i], NULL);
-    }
-    for (guint done = 1; done <= inputs->len; done++) {
-        Check *check = g_async_queue_pop(trial->checked);
-        record_check(check, pair, error);
-        clear_check(check);
-        if (tick && !g_atomic_int_get(&trial->stopped)) tick(done, inputs->len, context);
-    }
-    g_thread_pool_free(pool, FALSE, TRUE);
-    return !*error;
+    const AmptPlacement *placement = bench->placement;
+    const guint cores = with_others ? placement->cores : placement->node_cores;
+    const guint on_gpu = MAX(1, MOST_RUNS_ON_A_GPU / (with_others ? placement->gpu_ranks : 1));
+    return ampt_program_times_kernels(bench->program) ? MIN(cores, on_gpu) : cores;
 }

@@ -1,175 +1,102 @@
-#include "ampt/history.h"
-
-#include "ampt/statistics.h"
+#include "history/state.h"
 
 #include <math.h>
 
-/* Errors that scatter between inputs or runs will go higher on others: this part of the scatter is kept free.
- */
-static const double margin_of_scatter = 0.5;
+static const double default_assurance = 0.95;
 
-typedef struct {
-    guint number, failures;
-} SearchInput;
-
-struct AmptHistory {
-    GPtrArray *tables[AMPT_TABLE_COUNT];
-    GPtrArray *candidates;
-    GHashTable *by_digest;
-    GArray *search_inputs; /* of SearchInput, in the order to try them */
-    guint latest_join;     /* the number of evaluations when the last of them joined, plus one */
-    const AmptCandidate *best;
-    guint runs[AMPT_PHASE_COUNT];
-    guint holdout_tries, fresh_input;
-    AmptTable latest;
-};
-
-static void free_candidate(AmptCandidate *candidate)
+AmptHistory *ampt_history_new(AmptFetch *fetch, gpointer context)
 {
-    g_ptr_array_unref(candidate->runs);
-    g_free(candidate);
-}
-
-AmptHistory *ampt_history_new(void)
-{
-    AmptHistory *history = g_new0(AmptHistory, 1);
+    AmptHistory *history = g_new(AmptHistory, 1);
+    *history = (AmptHistory){fetch, context, .totals.variations = g_array_new(FALSE, TRUE, sizeof(double)),
+                             .holdout_runs = g_ptr_array_new_with_free_func(ampt_record_free)};
     for (AmptTable table = 0; table < AMPT_TABLE_COUNT; table++)
         history->tables[table] = g_ptr_array_new_with_free_func(ampt_record_free);
-    history->candidates = g_ptr_array_new_with_free_func((GDestroyNotify)free_candidate);
-    history->by_digest = g_hash_table_new(g_str_hash, g_str_equal);
-    history->search_inputs = g_array_new(FALSE, FALSE, sizeof(SearchInput));
+    ampt_standings_init(history);
     return history;
 }
 
 void ampt_history_free(AmptHistory *history)
 {
     for (AmptTable table = 0; table < AMPT_TABLE_COUNT; table++) g_ptr_array_unref(history->tables[table]);
-    g_ptr_array_unref(history->candidates);
-    g_hash_table_unref(history->by_digest);
-    g_array_unref(history->search_inputs);
+    ampt_standings_clear(history);
+    g_free(history->totals.obstacle);
+    g_array_unref(history->totals.variations);
+    g_clear_pointer(&history->totals.first_baseline, ampt_record_free);
+    g_ptr_array_unref(history->holdout_runs);
     g_free(history);
 }
 
-static bool has_run(const AmptCandidate *candidate, guint input)
+/* A baseline's runs on one input follow each other. */
+static void add_baseline(AmptTotals *totals, const AmptEvaluation *baseline)
 {
-    for (guint i = 0; candidate && i < candidate->runs->len; i++)
-        if (((const AmptRun *)candidate->runs->pdata[i])->input == input) return true;
-    return false;
-}
-
-GArray *ampt_history_missing_inputs(const AmptHistory *history, const AmptCandidate *candidate)
-{
-    GArray *missing = g_array_new(FALSE, FALSE, sizeof(guint));
-    for (guint i = 0; i < history->search_inputs->len; i++) {
-        const guint input = g_array_index(history->search_inputs, SearchInput, i).number;
-        if (!has_run(candidate, input)) g_array_append_val(missing, input);
+    if (!totals->first_baseline)
+        totals->first_baseline = ampt_record_copy(&ampt_tables[AMPT_EVALUATION_TABLE], baseline);
+    if (*baseline->message) g_free(totals->obstacle), totals->obstacle = g_strdup(baseline->message);
+    for (guint i = 1; i < baseline->runs->len; i++) {
+        const AmptRun *before = baseline->runs->pdata[i - 1], *run = baseline->runs->pdata[i];
+        g_array_set_size(totals->variations, run->errors->len);
+        for (guint j = 0; j < run->errors->len && run->input == before->input && !*baseline->message; j++) {
+            double *variation = &g_array_index(totals->variations, double, j);
+            *variation = fmax(*variation, fabs(g_array_index(run->errors, double, j) -
+                                               g_array_index(before->errors, double, j)));
+        }
     }
-    return missing;
 }
 
-static bool is_complete(const AmptHistory *history, const AmptCandidate *candidate)
+static void add_to_totals(AmptTotals *totals, const AmptEvaluation *evaluation)
 {
-    g_autoptr(GArray) missing = ampt_history_missing_inputs(history, candidate);
-    return missing->len == 0;
-}
-
-static bool leads(const AmptHistory *history, const AmptCandidate *candidate)
-{
-    return !candidate->failed && candidate->score.ratio < ampt_history_best_ratio(history);
-}
-
-bool ampt_history_is_open(const AmptHistory *history, const AmptCandidate *candidate)
-{
-    if (candidate->failed || is_complete(history, candidate)) return false;
-    return leads(history, candidate) || history->latest_join > candidate->last_evaluation;
-}
-
-static void offer_as_best(AmptHistory *history, const AmptCandidate *candidate)
-{
-    if (leads(history, candidate) && is_complete(history, candidate)) history->best = candidate;
-}
-
-static void find_best(AmptHistory *history)
-{
-    history->best = NULL;
-    for (guint i = 0; i < history->candidates->len; i++)
-        offer_as_best(history, history->candidates->pdata[i]);
-}
-
-static AmptScore score_runs(const GPtrArray *runs)
-{
-    g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
-    double worst = 0;
-    for (guint i = 0; i < runs->len; i++) {
-        const AmptRun *run = runs->pdata[i];
-        if (!isnan(run->ratio)) g_array_append_val(ratios, run->ratio);
-        g_array_append_val(shares, run->share);
-        worst = fmax(worst, run->share);
+    if (evaluation->phase == AMPT_BASELINE) add_baseline(totals, evaluation);
+    totals->outcomes[evaluation->outcome] += evaluation->phase == AMPT_SEARCH;
+    totals->build_seconds += evaluation->build_seconds;
+    totals->judge_seconds += evaluation->judge_seconds;
+    if (evaluation->phase == AMPT_SEARCH) {
+        totals->replayed += (evaluation->shortcuts & AMPT_REPLAYED) != 0;
+        totals->hosted += (evaluation->shortcuts & AMPT_HOSTED) != 0;
+        totals->same_code += (evaluation->shortcuts & AMPT_SAME_CODE) != 0;
     }
-    const double scatter = worst <= 1 ? worst - ampt_median(shares).median : 0;
-    return (AmptScore){ampt_median(ratios).median, worst + margin_of_scatter * scatter};
+    for (guint i = 0; i < evaluation->runs->len && !(evaluation->shortcuts & AMPT_SAME_CODE); i++) {
+        const AmptRun *run = evaluation->runs->pdata[i];
+        totals->runs[evaluation->phase]++;
+        totals->run_seconds[evaluation->phase] += run->wall_seconds + run->reference_seconds;
+        totals->device_seconds += run->device_seconds;
+        totals->kernel_seconds += run->kernel_seconds;
+    }
 }
 
-static void count_failure(AmptHistory *history, guint number)
+static void add_evaluation(AmptHistory *history, AmptEvaluation *evaluation, guint64 position)
 {
-    SearchInput *inputs = (SearchInput *)history->search_inputs->data;
-    guint position = 0;
-    while (position < history->search_inputs->len && inputs[position].number != number) position++;
-    if (position == history->search_inputs->len) return;
-    const SearchInput failed = {number, inputs[position].failures + 1};
-    for (; position > 0 && inputs[position - 1].failures < failed.failures; position--)
-        inputs[position] = inputs[position - 1];
-    inputs[position] = failed;
-}
-
-static void add_evaluation(AmptHistory *history, const AmptEvaluation *evaluation)
-{
-    if (!(evaluation->shortcuts & AMPT_SAME_CODE)) history->runs[evaluation->phase] += evaluation->runs->len;
+    add_to_totals(&history->totals, evaluation);
     if (!*evaluation->digest) return;
-    AmptCandidate *candidate = g_hash_table_lookup(history->by_digest, evaluation->digest);
-    if (!candidate) {
-        candidate = g_new(AmptCandidate, 1);
-        *candidate = (AmptCandidate){evaluation->vector, evaluation->digest, .runs = g_ptr_array_new()};
-        g_ptr_array_add(history->candidates, candidate);
-        g_hash_table_insert(history->by_digest, evaluation->digest, candidate);
-    }
-    /* A failure on the first input that was tried may be one on all, so it says nothing about that input. */
-    const AmptRun *last =
-        evaluation->runs->len > 1 ? evaluation->runs->pdata[evaluation->runs->len - 1] : NULL;
-    if (last && evaluation->phase == AMPT_SEARCH && last->outcome != AMPT_PASSED)
-        count_failure(history, last->input);
-    candidate->last_evaluation = history->tables[AMPT_EVALUATION_TABLE]->len;
-    g_ptr_array_extend(candidate->runs, evaluation->runs, NULL, NULL);
-    candidate->score = score_runs(candidate->runs);
-    if (evaluation->outcome == AMPT_BUILD_FAILED) candidate->score.excess = INFINITY;
-    candidate->failed = !(candidate->score.excess <= 1);
-    if (candidate == history->best)
-        find_best(history);
-    else
-        offer_as_best(history, candidate);
+    ampt_standings_add_evaluation(history, evaluation, position);
+    history->ends_in_verdict = false;
+    history->attempt_open &= evaluation->phase != AMPT_SEARCH;
+    while (evaluation->phase == AMPT_HOLDOUT && evaluation->runs->len)
+        g_ptr_array_add(history->holdout_runs, g_ptr_array_steal_index(evaluation->runs, 0));
 }
 
-static void add_input(AmptHistory *history, const AmptInputRow *input)
+static void add_input(AmptHistory *history, const AmptInputRow *input, guint64 position)
 {
     history->holdout_tries = MAX(history->holdout_tries, input->holdout);
     history->fresh_input = MAX(history->fresh_input, input->number + 1);
-    if (input->holdout) return;
-    /* It comes first, since it joins by failing a candidate that all the others passed. */
-    const GArray *others = history->search_inputs;
-    const SearchInput joined = {input->number,
-                                others->len ? g_array_index(others, SearchInput, 0).failures : 0};
-    g_array_prepend_val(history->search_inputs, joined);
-    history->latest_join = history->tables[AMPT_EVALUATION_TABLE]->len + 1;
-    find_best(history);
+    history->attempt_open = history->ends_in_verdict = false;
+    if (!input->holdout) ampt_standings_add_input(history, input->number, position);
 }
 
-void ampt_history_add(AmptHistory *history, AmptTable table, gpointer row)
+void ampt_history_add(AmptHistory *history, AmptTable table, gpointer row, guint64 position)
 {
-    g_ptr_array_add(history->tables[table], row);
-    history->latest = table;
-    if (table == AMPT_EVALUATION_TABLE) add_evaluation(history, row);
-    if (table == AMPT_INPUT_TABLE) add_input(history, row);
+    if (table == AMPT_EVALUATION_TABLE) add_evaluation(history, row, position);
+    if (table == AMPT_INPUT_TABLE) add_input(history, row, position);
+    if (table == AMPT_SETUP_TABLE)
+        history->fresh_input = MAX(history->fresh_input, ((const AmptSetup *)row)->used_inputs);
+    if (table == AMPT_ATTEMPT_TABLE) g_ptr_array_set_size(history->holdout_runs, 0);
+    if (table == AMPT_ATTEMPT_TABLE || table == AMPT_VERDICT_TABLE) {
+        history->attempt_open = table == AMPT_ATTEMPT_TABLE;
+        history->ends_in_verdict = table == AMPT_VERDICT_TABLE;
+    }
+    if (table == AMPT_EVALUATION_TABLE || table == AMPT_MIGRATION_TABLE)
+        ampt_record_free(row);
+    else
+        g_ptr_array_add(history->tables[table], row);
 }
 
 const GPtrArray *ampt_history_rows(const AmptHistory *history, AmptTable table)
@@ -183,52 +110,69 @@ gconstpointer ampt_history_last(const AmptHistory *history, AmptTable table)
     return rows->len ? rows->pdata[rows->len - 1] : NULL;
 }
 
-const GPtrArray *ampt_history_candidates(const AmptHistory *history)
+const AmptTotals *ampt_history_totals(const AmptHistory *history)
 {
-    return history->candidates;
+    return &history->totals;
 }
 
-const AmptCandidate *ampt_history_candidate(const AmptHistory *history, const char *digest)
+guint ampt_history_executions(const AmptHistory *history)
 {
-    return g_hash_table_lookup(history->by_digest, digest);
+    return history->totals.runs[AMPT_BASELINE] + history->totals.runs[AMPT_SEARCH];
 }
 
-static int compare_ratios(gconstpointer first, gconstpointer second)
+guint ampt_history_holdout_tries(const AmptHistory *history)
 {
-    const double a = (*(AmptCandidate *const *)first)->score.ratio,
-                 b = (*(AmptCandidate *const *)second)->score.ratio;
-    return (a > b) - (a < b);
+    return history->holdout_tries;
 }
 
-/* Those that are faster than the original, fastest first. */
-static GPtrArray *list_faster(const AmptHistory *history, bool with_failed)
+const GPtrArray *ampt_history_holdout_runs(const AmptHistory *history)
 {
-    GPtrArray *faster = g_ptr_array_new();
-    for (guint i = 0; i < history->candidates->len; i++) {
-        AmptCandidate *candidate = history->candidates->pdata[i];
-        if ((with_failed || !candidate->failed) && candidate->score.ratio < 1)
-            g_ptr_array_add(faster, candidate);
-    }
-    g_ptr_array_sort(faster, compare_ratios);
-    return faster;
+    return history->holdout_runs;
 }
 
-GPtrArray *ampt_history_contenders(const AmptHistory *history)
+const AmptAttempt *ampt_history_open_attempt(const AmptHistory *history)
 {
-    return list_faster(history, false);
+    return history->attempt_open ? ampt_history_last(history, AMPT_ATTEMPT_TABLE) : NULL;
 }
 
-GPtrArray *ampt_history_front(const AmptHistory *history)
+guint ampt_history_fresh_input(const AmptHistory *history)
 {
-    g_autoptr(GPtrArray) faster = list_faster(history, true);
-    GPtrArray *front = g_ptr_array_new();
-    double least = INFINITY;
-    for (guint i = 0; i < faster->len; i++) {
-        AmptCandidate *candidate = faster->pdata[i];
-        if (candidate->score.excess < least) g_ptr_array_add(front, candidate);
-        least = fmin(least, candidate->score.excess);
-    }
-    return front;
+    return history->fresh_input;
+}
+
+bool ampt_history_ends_in_verdict(const AmptHistory *history)
+{
+    return history->ends_in_verdict;
+}
+
+void ampt_evaluation_merge(AmptEvaluation *sum, const AmptEvaluation *other)
+{
+    for (guint i = 0; i < other->runs->len; i++)
+        g_ptr_array_add(sum->runs, ampt_record_copy(&ampt_run_schema, other->runs->pdata[i]));
+    sum->judge_seconds += other->judge_seconds;
+    if (sum->outcome > AMPT_OUTPACED || other->outcome == AMPT_PASSED) return;
+    sum->outcome = other->outcome;
+    g_free(sum->message);
+    sum->message = g_strdup(other->message);
+}
+
+AmptAssurance ampt_assurance(AmptAssurance wanted)
+{
+    return (AmptAssurance){wanted.pass_rate > 0 ? wanted.pass_rate : default_assurance,
+                           wanted.confidence > 0 ? wanted.confidence : default_assurance};
+}
+
+const char *ampt_verdict_word(const AmptVerdict *verdict)
+{
+    return !verdict ? "incomplete" : verdict->gain ? "gain" : "no-gain";
+}
+
+AmptInterval ampt_verdict_speedup(const AmptVerdict *verdict, const AmptSetup *setup)
+{
+    if (!verdict || !verdict->gain) return (AmptInterval){1, 1, 1};
+    return g_str_equal(setup->timed, "kernels")
+               ? (AmptInterval){verdict->kernel_speedup, verdict->kernel_low, verdict->kernel_high}
+               : (AmptInterval){verdict->program_speedup, verdict->program_low, verdict->program_high};
 }
 
 GArray *ampt_runs_parts(const GPtrArray *runs, double ratio, guint kernel_count)
@@ -248,34 +192,4 @@ GArray *ampt_runs_parts(const GPtrArray *runs, double ratio, guint kernel_count)
     for (guint kernel = 0; kernel < kernel_count && total > 0; kernel++)
         part[kernel_count] -= part[kernel] *= ratio / total;
     return parts;
-}
-
-double ampt_history_best_ratio(const AmptHistory *history)
-{
-    return history->best ? history->best->score.ratio : 1;
-}
-
-guint ampt_history_runs(const AmptHistory *history, AmptPhase phase)
-{
-    return history->runs[phase];
-}
-
-guint ampt_history_executions(const AmptHistory *history)
-{
-    return history->runs[AMPT_BASELINE] + history->runs[AMPT_SEARCH];
-}
-
-guint ampt_history_holdout_tries(const AmptHistory *history)
-{
-    return history->holdout_tries;
-}
-
-guint ampt_history_fresh_input(const AmptHistory *history)
-{
-    return history->fresh_input;
-}
-
-bool ampt_history_ends_in_verdict(const AmptHistory *history)
-{
-    return history->latest == AMPT_VERDICT_TABLE;
 }

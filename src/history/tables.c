@@ -5,11 +5,16 @@ const char *const ampt_outcome_names[] = {"passed",       "outpaced",   "inaccur
                                           "build-failed", "crashed",    "timed-out",      "no-output",
                                           "wrong-count",  "cuda-error", "fewer-launches", "no-trace"};
 const char *const ampt_phase_names[] = {"baseline", "search", "recheck", "timing", "holdout"};
-const char *const ampt_stop_names[] = {"stalled", "budget", "time-limit", "holdout-tries"};
+const char *const ampt_stop_names[] = {"stalled", "budget", "time-limit", "holdout-tries", "not-yet"};
+const char *const ampt_fate_names[] = {"none", "kept", "replaced", "merged", "dropped"};
 G_STATIC_ASSERT(G_N_ELEMENTS(ampt_outcome_names) == AMPT_OUTCOME_COUNT);
 G_STATIC_ASSERT(G_N_ELEMENTS(ampt_phase_names) == AMPT_PHASE_COUNT);
 
 // clang-format off
+#define ASSURANCE_FIELDS(Struct) \
+    {.name = "asked_pass_rate", .type = AMPT_FIELD_REAL, .offset = offsetof(Struct, asked.pass_rate)}, \
+    {.name = "asked_confidence", .type = AMPT_FIELD_REAL, .offset = offsetof(Struct, asked.confidence)}
+
 const AmptSchema ampt_run_schema = AMPT_SCHEMA("runs", AmptRun,
     AMPT_FIELD(AmptRun, input, COUNT),
     AMPT_FIELD(AmptRun, outcome, COUNT, .labels = ampt_outcome_names),
@@ -20,7 +25,8 @@ const AmptSchema ampt_run_schema = AMPT_SCHEMA("runs", AmptRun,
     AMPT_FIELD(AmptRun, device_seconds, REAL),
     AMPT_FIELD(AmptRun, launches, LONG),
     AMPT_FIELD(AmptRun, ratio, REAL),
-    AMPT_FIELD(AmptRun, kernel_times, REALS));
+    AMPT_FIELD(AmptRun, kernel_times, REALS),
+    AMPT_FIELD(AmptRun, reference_seconds, REAL));
 
 const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
     [AMPT_SETUP_TABLE] = AMPT_SCHEMA("setup", AmptSetup,
@@ -33,7 +39,12 @@ const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
         AMPT_FIELD(AmptSetup, timed, TEXT),
         AMPT_FIELD(AmptSetup, scope, TEXT),
         AMPT_FIELD(AmptSetup, project_file, TEXT),
-        AMPT_FIELD(AmptSetup, strategy, TEXT)),
+        AMPT_FIELD(AmptSetup, strategy, TEXT),
+        AMPT_FIELD(AmptSetup, project_path, TEXT),
+        AMPT_FIELD(AmptSetup, reference, TEXT),
+        AMPT_FIELD(AmptSetup, merged_patches, TEXT),
+        AMPT_FIELD(AmptSetup, reference_digest, TEXT),
+        AMPT_FIELD(AmptSetup, used_inputs, COUNT)),
     [AMPT_GENE_TABLE] = AMPT_SCHEMA("genes", AmptGeneRow,
         AMPT_FIELD(AmptGeneRow, name, TEXT),
         AMPT_FIELD(AmptGeneRow, kind, TEXT),
@@ -98,6 +109,46 @@ const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
         AMPT_FIELD(AmptVerdict, worst_errors, REALS),
         AMPT_FIELD(AmptVerdict, starting_seconds, REAL),
         AMPT_FIELD(AmptVerdict, searching_seconds, REAL),
-        AMPT_FIELD(AmptVerdict, validating_seconds, REAL)),
+        AMPT_FIELD(AmptVerdict, validating_seconds, REAL),
+        ASSURANCE_FIELDS(AmptVerdict),
+        AMPT_FIELD(AmptVerdict, pass_rate, REAL),
+        AMPT_FIELD(AmptVerdict, previous, COUNT, .labels = ampt_fate_names),
+        AMPT_FIELD(AmptVerdict, regression, TEXT)),
+    [AMPT_ATTEMPT_TABLE] = AMPT_SCHEMA("attempts", AmptAttempt,
+        AMPT_FIELD(AmptAttempt, digest, TEXT),
+        AMPT_FIELD(AmptAttempt, stop, COUNT, .labels = ampt_stop_names),
+        AMPT_FIELD(AmptAttempt, inputs, COUNT)),
+    [AMPT_WARNING_TABLE] = AMPT_SCHEMA("warnings", AmptWarning,
+        AMPT_FIELD(AmptWarning, text, TEXT)),
+    [AMPT_ANCESTOR_TABLE] = AMPT_SCHEMA("ancestors", AmptAncestor,
+        AMPT_FIELD(AmptAncestor, folder, TEXT),
+        AMPT_FIELD(AmptAncestor, started, TEXT),
+        AMPT_FIELD(AmptAncestor, source_digest, TEXT),
+        AMPT_FIELD(AmptAncestor, device, TEXT),
+        AMPT_FIELD(AmptAncestor, verdict, TEXT),
+        AMPT_FIELD(AmptAncestor, speedup, REAL),
+        AMPT_FIELD(AmptAncestor, low, REAL),
+        AMPT_FIELD(AmptAncestor, high, REAL),
+        AMPT_FIELD(AmptAncestor, regression, TEXT),
+        AMPT_FIELD(AmptAncestor, merged, COUNT)),
+    [AMPT_HEIRLOOM_TABLE] = AMPT_SCHEMA("heirlooms", AmptHeirloom,
+        AMPT_FIELD(AmptHeirloom, vector, BYTES),
+        AMPT_FIELD(AmptHeirloom, digest, TEXT),
+        AMPT_FIELD(AmptHeirloom, incumbent, COUNT)),
+    [AMPT_SWEEP_TABLE] = AMPT_SCHEMA("sweeps", AmptSweep,
+        AMPT_FIELD(AmptSweep, digest, TEXT),
+        AMPT_FIELD(AmptSweep, inputs, COUNT),
+        ASSURANCE_FIELDS(AmptSweep)),
+    [AMPT_SWEPT_TABLE] = AMPT_SCHEMA("swept", AmptSwept,
+        AMPT_FIELD(AmptSwept, digest, TEXT),
+        AMPT_FIELD(AmptSwept, input, COUNT),
+        AMPT_FIELD(AmptSwept, description, TEXT),
+        AMPT_FIELD(AmptSwept, command, TEXT),
+        AMPT_FIELD(AmptSwept, rank, COUNT),
+        AMPT_FIELD(AmptSwept, outcome, COUNT, .labels = ampt_outcome_names),
+        AMPT_FIELD(AmptSwept, message, TEXT),
+        AMPT_FIELD(AmptSwept, errors, REALS),
+        AMPT_FIELD(AmptSwept, share, REAL),
+        AMPT_FIELD(AmptSwept, shortcuts, COUNT)),
 };
 // clang-format on

@@ -3,6 +3,7 @@
 
 #include "ampt/files.h"
 #include "ampt/statistics.h"
+#include "process/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,11 +11,12 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REQUEST_BYTES = 256 * 1024, STATUS_NOT_STARTED = 127, LONGEST_POLL_MS = 60000 };
+enum { REQUEST_BYTES = 256 * 1024, STATUS_NOT_STARTED = 127, LONGEST_POLL_MS = 60000, WATCH_MS = 50 };
 
 /* A child that calls MPI_Init would take itself for a rank of this job if it saw the launcher's variables. */
 static char **child_environment(const char *scratch)
@@ -34,12 +36,21 @@ static void redirect(int target, const char *path, int flags)
     if (fd < 0 || dup2(fd, target) < 0) _exit(STATUS_NOT_STARTED);
 }
 
+/* If memory runs out, the kernel is to end the child and not the tuner. */
+static void confine(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    g_auto(AmptFd) score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    ampt_write_all(score, "1000", 4);
+}
+
 static G_GNUC_NORETURN void execute(const AmptCommand *command, char **environment)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setpgid(0, 0);
+    confine();
     redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
     redirect(STDOUT_FILENO, command->stdout_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
     redirect(STDERR_FILENO, command->stderr_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
@@ -65,22 +76,36 @@ static void kill_descendants(pid_t group)
     } while (wait(NULL) > 0);
 }
 
-static AmptExit await_child(pid_t child, int reply, double start, double timeout_seconds)
+/* Returns false if the tuner has cancelled the command. */
+static bool take_limits(int reply, AmptWatch *watch)
+{
+    AmptUsage limits;
+    if (recv(reply, &limits, sizeof limits, 0) != sizeof limits) return false;
+    *watch = ampt_watch_start(limits);
+    return true;
+}
+
+static AmptExit await_child(pid_t child, int reply, double start, const AmptCommand *command)
 {
     sigset_t ended;
     sigemptyset(&ended);
     sigaddset(&ended, SIGCHLD);
     struct pollfd events[] = {{.fd = signalfd(-1, &ended, SFD_CLOEXEC), .events = POLLIN},
                               {.fd = reply, .events = POLLIN}};
-    for (;;) {
+    for (AmptWatch watch = {.limits = command->limits};;) {
         int status;
         const bool finished = waitpid(child, &status, WNOHANG) == child;
         const double seconds = ampt_now_seconds() - start;
-        if (finished && WIFEXITED(status)) return (AmptExit){AMPT_EXITED, WEXITSTATUS(status), seconds};
-        if (finished) return (AmptExit){AMPT_SIGNALLED, WTERMSIG(status), seconds};
-        const double left = timeout_seconds > 0 ? timeout_seconds - seconds : INFINITY;
-        if (left <= 0 || events[1].revents) return (AmptExit){AMPT_KILLED_AT_TIMEOUT, SIGKILL, seconds};
-        poll(events, G_N_ELEMENTS(events), (int)fmin(ceil(left * 1000), LONGEST_POLL_MS));
+        const bool watched = watch.limits.processes, greedy = watched && ampt_watch_exceeds(&watch);
+        if (greedy) return (AmptExit){AMPT_KILLED_AT_LIMIT, SIGKILL, seconds, watch.peak};
+        if (finished && WIFEXITED(status))
+            return (AmptExit){AMPT_EXITED, WEXITSTATUS(status), seconds, watch.peak};
+        if (finished) return (AmptExit){AMPT_SIGNALLED, WTERMSIG(status), seconds, watch.peak};
+        const double left = command->timeout_seconds > 0 ? command->timeout_seconds - seconds : INFINITY;
+        if (left <= 0 || (events[1].revents && !take_limits(reply, &watch)))
+            return (AmptExit){AMPT_KILLED_AT_TIMEOUT, SIGKILL, seconds, watch.peak};
+        poll(events, G_N_ELEMENTS(events),
+             (int)fmin(ceil(left * 1000), watch.limits.processes ? WATCH_MS : LONGEST_POLL_MS));
         struct signalfd_siginfo drained;
         if (events[0].revents && read(events[0].fd, &drained, sizeof drained) < 0) continue;
     }
@@ -91,7 +116,8 @@ static G_GNUC_NORETURN void supervise(const void *packet, gsize size, int reply,
     AmptCommand command;
     GVariant *request = g_variant_new_from_data(G_VARIANT_TYPE(REQUEST_TYPE), packet, size, TRUE, NULL, NULL);
     g_variant_get(request, REQUEST_FORMAT, &command.argv, &command.environment, &command.directory,
-                  &command.stdout_path, &command.stderr_path, &command.timeout_seconds);
+                  &command.stdout_path, &command.stderr_path, &command.timeout_seconds,
+                  &command.limits.memory_bytes, &command.limits.processes, &command.limits.written_bytes);
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     const double start = ampt_now_seconds();
@@ -99,7 +125,7 @@ static G_GNUC_NORETURN void supervise(const void *packet, gsize size, int reply,
     if (child < 0) _exit(EXIT_FAILURE);
     if (child == 0) execute(&command, environment);
     setpgid(child, child);
-    const AmptExit result = await_child(child, reply, start, command.timeout_seconds);
+    const AmptExit result = await_child(child, reply, start, &command);
     kill_descendants(child);
     send(reply, &result, sizeof result, MSG_NOSIGNAL);
     _exit(EXIT_SUCCESS);

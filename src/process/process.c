@@ -8,10 +8,11 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { KILL_SECONDS = 10 };
+enum { KILL_SECONDS = 10, LEAST_FREE_BYTES = 1 << 18 };
 static const double file_poll_seconds = 0.002;
 
 struct AmptChild {
@@ -75,7 +76,8 @@ static bool send_request(const AmptCommand *command, int reply)
     g_autoptr(GVariant) request = g_variant_ref_sink(g_variant_new(
         REQUEST_FORMAT, command->argv, command->environment ? command->environment : nothing,
         command->directory, command->stdout_path,
-        command->stderr_path ? command->stderr_path : command->stdout_path, command->timeout_seconds));
+        command->stderr_path ? command->stderr_path : command->stdout_path, command->timeout_seconds,
+        command->limits.memory_bytes, command->limits.processes, command->limits.written_bytes));
     struct iovec packet = {(void *)g_variant_get_data(request), g_variant_get_size(request)};
     AttachedSocket attached = {
         .header = {.cmsg_len = CMSG_LEN(sizeof reply), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
@@ -113,6 +115,11 @@ void ampt_child_free(AmptChild *child)
     await_reply(child, KILL_SECONDS);
     close(child->reply);
     g_free(child);
+}
+
+void ampt_child_limit(AmptChild *child, AmptUsage limits)
+{
+    send(child->reply, &limits, sizeof limits, MSG_NOSIGNAL);
 }
 
 bool ampt_child_wait(AmptChild *child, double seconds, AmptExit *result)
@@ -163,6 +170,16 @@ bool ampt_process_check(GError **error)
            ampt_fail(error, AMPT_ERROR_INTERRUPTED, "interrupted");
 }
 
+bool ampt_process_check_space(const char *complaint, GError **error)
+{
+    struct statvfs disk;
+    const bool full = statvfs(helper.scratch, &disk) == 0 && disk.f_blocks &&
+                      disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES;
+    return !(full || strstr(complaint, strerror(ENOSPC)) || strstr(complaint, strerror(EDQUOT))) ||
+           ampt_fail(error, AMPT_ERROR_SYSTEM, "the disk of %s on %s is full; free it, or set TMPDIR",
+                     g_get_tmp_dir(), g_get_host_name());
+}
+
 bool ampt_exit_succeeded(const AmptExit *result)
 {
     return result->ending == AMPT_EXITED && result->code == 0;
@@ -173,5 +190,11 @@ char *ampt_exit_describe(const AmptExit *result)
     if (result->ending == AMPT_EXITED) return g_strdup_printf("exited with status %d", result->code);
     if (result->ending == AMPT_SIGNALLED)
         return g_strdup_printf("was killed by signal %d (%s)", result->code, g_strsignal(result->code));
+    if (result->ending == AMPT_KILLED_AT_LIMIT)
+        return g_strdup_printf(
+            "was stopped for using far more than the original: %zu MB of memory, %zu processes, "
+            "%zu MB written",
+            (gsize)result->peak.memory_bytes >> 20, (gsize)result->peak.processes,
+            (gsize)result->peak.written_bytes >> 20);
     return g_strdup_printf("did not end within %.3g s", result->wall_seconds);
 }

@@ -167,15 +167,21 @@ void ampt_workload_free(AmptWorkload *workload)
     g_free(workload);
 }
 
-bool *ampt_workload_states(const AmptWorkload *workload, const guint8 *vector)
+bool *ampt_workload_conditions(const AmptWorkload *workload, const guint8 *vector)
 {
-    g_autofree bool *holds = g_new(bool, workload->conditions->len);
+    bool *holds = g_new(bool, workload->conditions->len);
     for (guint i = 0; i < workload->conditions->len; i++) {
         const GArray *genes = workload->conditions->pdata[i];
         holds[i] = i != AMPT_NEVER;
         for (guint j = 0; j < genes->len && holds[i]; j++)
             holds[i] = vector && vector[g_array_index(genes, guint, j)] != AMPT_DOUBLE;
     }
+    return holds;
+}
+
+bool *ampt_workload_states(const AmptWorkload *workload, const guint8 *vector)
+{
+    g_autofree bool *holds = ampt_workload_conditions(workload, vector);
     bool *states = g_new(bool, workload->items->len);
     for (guint i = 0; i < workload->items->len; i++) {
         const AmptWorkItem *item = &g_array_index(workload->items, AmptWorkItem, i);

@@ -222,6 +222,20 @@ static char *fill_in(const AmptInputs *inputs, const char *template, char **valu
     return g_string_free(text, FALSE);
 }
 
+static char *spell_command(const AmptProject *project, char **argv, char **values)
+{
+    bool plain = true;
+    for (char **value = values; *value; value++)
+        plain &= g_regex_match_simple("^[\\w.,:/+-]+\\z", *value, 0, 0);
+    if (plain) return fill_in(project->inputs, project->run, values);
+    GString *command = g_string_new("");
+    for (; *argv; argv++) {
+        g_autofree char *quoted = g_shell_quote(*argv);
+        g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
+    }
+    return g_string_free(command, FALSE);
+}
+
 AmptInput *ampt_project_input(const AmptProject *project, guint64 seed, guint number)
 {
     const AmptInputs *inputs = project->inputs;
@@ -239,6 +253,7 @@ AmptInput *ampt_project_input(const AmptProject *project, guint64 seed, guint nu
                                g_array_index(inputs->dimensions, Dimension, i).name, values[i]);
     }
     input->description = g_string_free(description, FALSE);
+    input->command = spell_command(project, input->argv, values);
 
     input->output_files = g_new0(char *, project->outputs->len + 1);
     for (guint i = 0; i < project->outputs->len; i++)
@@ -251,6 +266,7 @@ void ampt_input_free(AmptInput *input)
     g_strfreev(input->argv);
     g_strfreev(input->output_files);
     g_free(input->description);
+    g_free(input->command);
     g_free(input);
 }
 

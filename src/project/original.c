@@ -192,7 +192,7 @@ static GHashTable *files_read(const AmptOriginal *original, bool *complete)
     return paths;
 }
 
-char *ampt_original_source_digest(const AmptOriginal *original)
+char *ampt_original_source_digest(const AmptOriginal *original, const AmptWorkspace *copy)
 {
     bool complete;
     g_autoptr(GHashTable) read = files_read(original, &complete);
@@ -202,7 +202,8 @@ char *ampt_original_source_digest(const AmptOriginal *original)
         g_autofree char *path = g_build_filename(original->workspace->root, file, NULL);
         if (!g_hash_table_contains(read, path) && (complete || !ampt_is_source_or_header(file))) continue;
         g_checksum_update(checksum, (const guchar *)file, (gssize)strlen(file) + 1);
-        ampt_checksum_file(checksum, path, NULL);
+        g_autofree char *version = g_build_filename(copy->root, file, NULL);
+        ampt_checksum_file(checksum, version, NULL);
     }
     return g_strdup(g_checksum_get_string(checksum));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ampt/process.h"
 #include "ampt/workspace.h"
 #include "project/compilers.h"
 
@@ -36,3 +37,6 @@ bool ampt_workspace_reset(AmptWorkspace *workspace, GError **error);
 bool ampt_workspace_edit(AmptWorkspace *workspace, const AmptRewrite *rewrite, GError **error);
 /* Runs the project's build command, then adds the snapshot's binaries that it did not make. */
 AmptBuildLog *ampt_workspace_make(AmptWorkspace *workspace, GError **error);
+/* Runs a command in the copy. If it fails, the error is AMPT_ERROR_BUILD and begins with `step`. */
+bool ampt_workspace_run(const AmptWorkspace *workspace, const char *step, AmptCommand command,
+                        GError **error);

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { DEFAULT_SEARCH_INPUTS = 3, DEFAULT_HOLDOUT_INPUTS = 72, MOST_INPUTS = 100000 };
+enum { DEFAULT_SEARCH_INPUTS = 3, MOST_INPUTS = 100000 };
 
 /* The first may not stand inside itself, so the rest of the list serves there. */
 static const char *const top_keys[] = {"without-gpu",
@@ -156,7 +156,8 @@ static void read_selection(const Settings *settings, const char *key, char ***fi
 static guint read_count(const Settings *settings, const char *key, guint otherwise)
 {
     AmptNode *node = setting(settings, key);
-    const double count = node ? ampt_node_number(settings->document, node, key) : otherwise;
+    if (!node) return otherwise;
+    const double count = ampt_node_number(settings->document, node, key);
     if (count >= 1 && count <= MOST_INPUTS && count == floor(count)) return (guint)count;
     ampt_node_reject(settings->document, node, "%s must be a whole number from 1 to %d", key, MOST_INPUTS);
     return otherwise;
@@ -179,7 +180,7 @@ static void read_options(AmptProject *project, const Settings *settings)
                              (const char *[]){"false", "true", "no", "yes", NULL}) %
             2;
     project->search_inputs = read_count(settings, "search-inputs", DEFAULT_SEARCH_INPUTS);
-    project->holdout_inputs = read_count(settings, "holdout-inputs", DEFAULT_HOLDOUT_INPUTS);
+    project->holdout_inputs = read_count(settings, "holdout-inputs", 0);
     read_selection(settings, "tune", &project->tune_files, &project->tune_functions);
     read_selection(settings, "leave", &project->leave_files, &project->leave_functions);
 }

@@ -49,7 +49,7 @@ bool ampt_workspace_reset(AmptWorkspace *workspace, GError **error)
            (!workspace->original->needs_products || copy_snapshot(workspace, AMPT_COPY_PRODUCTS, error));
 }
 
-static bool run_step(const AmptWorkspace *workspace, const char *step, AmptCommand command, GError **error)
+bool ampt_workspace_run(const AmptWorkspace *workspace, const char *step, AmptCommand command, GError **error)
 {
     g_autofree char *log = g_strconcat(workspace->root, ".log", NULL);
     command.directory = workspace->root;
@@ -77,7 +77,7 @@ AmptBuildLog *ampt_workspace_make(AmptWorkspace *workspace, GError **error)
         .timeout_seconds =
             original->log ? BUILD_TIMEOUT_FACTOR * original->build_seconds + BUILD_TIMEOUT_SLACK_SECONDS : 0};
     g_autofree char *step = g_strdup_printf("the build command `%s`", original->project->build);
-    if (!run_step(workspace, step, command, error)) return NULL;
+    if (!ampt_workspace_run(workspace, step, command, error)) return NULL;
     if (!workspace->filled && !copy_snapshot(workspace, AMPT_COPY_PRODUCTS, error)) return NULL;
     workspace->filled = true;
     return ampt_build_log_read(log);
@@ -118,7 +118,7 @@ static bool apply_patch(AmptWorkspace *workspace, const AmptRewrite *rewrite, GE
     g_autofree char *path = g_strconcat(workspace->root, ".patch", NULL);
     const AmptCommand command = {.argv = (const char *[]){"patch", "-p1", "--force", "-i", path, NULL}};
     if (!g_file_set_contents(path, rewrite->patch->str, (gssize)rewrite->patch->len, error) ||
-        (rewrite->patch->len && !run_step(workspace, "`patch -p1`", command, error)))
+        (rewrite->patch->len && !ampt_workspace_run(workspace, "`patch -p1`", command, error)))
         return false;
     for (guint i = 0; i < rewrite->files->len; i++) {
         const AmptEditedFile *file = &g_array_index(rewrite->files, AmptEditedFile, i);

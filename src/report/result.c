@@ -2,7 +2,7 @@
  */
 #include "ampt/report.h"
 
-#include "report/json.h"
+#include "report/sweep.h"
 
 #include <math.h>
 
@@ -17,68 +17,40 @@ typedef struct {
 static Result result_of(const AmptHistory *history)
 {
     const AmptVerdict *verdict = ampt_history_last(history, AMPT_VERDICT_TABLE);
-    const bool gain = verdict && verdict->gain;
-    return (Result){history, ampt_history_last(history, AMPT_SETUP_TABLE), verdict, gain ? verdict : NULL,
-                    gain      ? "gain"
-                    : verdict ? "no-gain"
-                              : "incomplete"};
+    return (Result){history, ampt_history_last(history, AMPT_SETUP_TABLE), verdict,
+                    verdict && verdict->gain ? verdict : NULL, ampt_verdict_word(verdict)};
 }
 
 static double speedup_of(const Result *result)
 {
-    if (!result->gain) return 1;
-    return g_str_equal(result->setup->timed, "kernels") ? result->gain->kernel_speedup
-                                                        : result->gain->program_speedup;
+    return ampt_verdict_speedup(result->verdict, result->setup).median;
 }
 
-static void count_outcomes(const AmptHistory *history, guint counts[AMPT_OUTCOME_COUNT])
+static json_t *outcomes_json(const AmptTotals *totals)
 {
-    const GPtrArray *evaluations = ampt_history_rows(history, AMPT_EVALUATION_TABLE);
-    for (guint i = 0; i < evaluations->len; i++) {
-        const AmptEvaluation *evaluation = evaluations->pdata[i];
-        counts[evaluation->outcome] += evaluation->phase == AMPT_SEARCH;
-    }
-}
-
-static json_t *outcomes_json(const AmptHistory *history)
-{
-    guint counts[AMPT_OUTCOME_COUNT] = {0};
-    count_outcomes(history, counts);
     json_t *object = json_object();
     for (AmptOutcome outcome = 0; outcome < AMPT_OUTCOME_COUNT; outcome++)
-        if (counts[outcome])
-            json_object_set_new(object, ampt_outcome_names[outcome], json_integer(counts[outcome]));
+        if (totals->outcomes[outcome])
+            json_object_set_new(object, ampt_outcome_names[outcome], json_integer(totals->outcomes[outcome]));
     return object;
 }
 
-static json_t *runs_json(const AmptHistory *history)
+static json_t *runs_json(const AmptTotals *totals)
 {
     json_t *object = json_object();
     for (AmptPhase phase = 0; phase < AMPT_PHASE_COUNT; phase++)
-        json_object_set_new(object, ampt_phase_names[phase], json_integer(ampt_history_runs(history, phase)));
+        json_object_set_new(object, ampt_phase_names[phase], json_integer(totals->runs[phase]));
     return object;
 }
 
 /* Sums over all ranks and cores, so they can exceed the job's own time. */
-static json_t *seconds_json(const AmptHistory *history)
+static json_t *seconds_json(const AmptTotals *totals)
 {
-    double building = 0, comparing = 0, device = 0, kernels = 0, running[AMPT_PHASE_COUNT] = {0};
-    const GPtrArray *evaluations = ampt_history_rows(history, AMPT_EVALUATION_TABLE);
-    for (guint i = 0; i < evaluations->len; i++) {
-        const AmptEvaluation *evaluation = evaluations->pdata[i];
-        building += evaluation->build_seconds;
-        comparing += evaluation->judge_seconds;
-        for (guint j = 0; j < evaluation->runs->len && !(evaluation->shortcuts & AMPT_SAME_CODE); j++) {
-            const AmptRun *run = evaluation->runs->pdata[j];
-            running[evaluation->phase] += run->wall_seconds;
-            device += run->device_seconds;
-            kernels += run->kernel_seconds;
-        }
-    }
-    json_t *object = json_pack("{sf sf sf sf}", "build", building, "compare", comparing, "device", device,
-                               "kernels", kernels);
+    json_t *object =
+        json_pack("{sf sf sf sf}", "build", totals->build_seconds, "compare", totals->judge_seconds, "device",
+                  totals->device_seconds, "kernels", totals->kernel_seconds);
     for (AmptPhase phase = 0; phase < AMPT_PHASE_COUNT; phase++)
-        json_object_set_new(object, ampt_phase_names[phase], json_real(running[phase]));
+        json_object_set_new(object, ampt_phase_names[phase], json_real(totals->run_seconds[phase]));
     return object;
 }
 
@@ -89,20 +61,11 @@ static json_t *elapsed_json(const AmptVerdict *verdict)
                    : json_null();
 }
 
-static json_t *shortcuts_json(const AmptHistory *history)
+static json_t *shortcuts_json(const AmptTotals *totals)
 {
-    int replayed = 0, hosted = 0, same_code = 0;
-    const char *obstacle = NULL;
-    const GPtrArray *evaluations = ampt_history_rows(history, AMPT_EVALUATION_TABLE);
-    for (guint i = 0; i < evaluations->len; i++) {
-        const AmptEvaluation *evaluation = evaluations->pdata[i];
-        replayed += (evaluation->shortcuts & AMPT_REPLAYED) != 0;
-        hosted += (evaluation->shortcuts & AMPT_HOSTED) != 0;
-        same_code += (evaluation->shortcuts & AMPT_SAME_CODE) != 0;
-        if (evaluation->phase == AMPT_BASELINE && *evaluation->message) obstacle = evaluation->message;
-    }
-    return json_pack("{si si si so?}", "replayed", replayed, "hosted", hosted, "same_code", same_code,
-                     "obstacle", obstacle ? ampt_json_text(obstacle) : NULL);
+    return json_pack("{si si si so?}", "replayed", totals->replayed, "hosted", totals->hosted, "same_code",
+                     totals->same_code, "obstacle",
+                     totals->obstacle ? ampt_json_text(totals->obstacle) : NULL);
 }
 
 static json_t *timing_json(double speedup, double low, double high, double before, double after)
@@ -116,13 +79,16 @@ static json_t *timing_json(double speedup, double low, double high, double befor
 static json_t *outputs_json(const Result *result)
 {
     const GPtrArray *outputs = ampt_history_rows(result->history, AMPT_OUTPUT_TABLE);
+    const GArray *variations = ampt_history_totals(result->history)->variations;
     json_t *list = json_array();
     for (guint i = 0; i < outputs->len; i++) {
         const AmptOutputRow *output = outputs->pdata[i];
         const double worst = result->gain ? g_array_index(result->gain->worst_errors, double, i) : NAN;
-        json_array_append_new(list, json_pack("{so ss sf so}", "name", ampt_json_text(output->name), "metric",
-                                              output->metric, "tolerance", output->tolerance, "worst_error",
-                                              ampt_json_number(worst)));
+        const double variation = i < variations->len ? g_array_index(variations, double, i) : NAN;
+        json_array_append_new(list,
+                              json_pack("{so ss sf so so}", "name", ampt_json_text(output->name), "metric",
+                                        output->metric, "tolerance", output->tolerance, "worst_error",
+                                        ampt_json_number(worst), "variation", ampt_json_number(variation)));
     }
     return list;
 }
@@ -148,14 +114,56 @@ static json_t *front_json(const AmptHistory *history)
     json_t *list = json_array();
     for (guint i = 0; i < front->len; i++) {
         const AmptCandidate *candidate = front->pdata[i];
+        g_autoptr(AmptEvaluation) known = ampt_history_recall(history, candidate);
         json_array_append_new(list, json_pack("{sf sf ss}", "speedup", 1 / candidate->score.ratio, "error",
-                                              candidate->score.excess, "digest", candidate->digest));
+                                              candidate->score.excess, "digest", known->digest));
     }
     return list;
 }
 
-char *ampt_report_result_json(const AmptHistory *history)
+static json_t *holdout_json(const Result *result)
 {
+    const AmptVerdict *gain = result->gain;
+    const bool claims = gain && gain->pass_rate > 0 && g_str_equal(result->setup->scope, "random");
+    return json_pack("{ss si si si so so}", "scope", result->setup->scope, "inputs",
+                     gain ? gain->holdout_inputs : 0, "passed", gain ? gain->holdout_passed : 0, "tries",
+                     ampt_history_holdout_tries(result->history), "pass_rate",
+                     ampt_json_number(claims ? gain->pass_rate : NAN), "confidence",
+                     ampt_json_number(claims ? ampt_assurance(gain->asked).confidence : NAN));
+}
+
+static json_t *warnings_json(const AmptHistory *history)
+{
+    const GPtrArray *warnings = ampt_history_rows(history, AMPT_WARNING_TABLE);
+    json_t *list = json_array();
+    for (guint i = 0; i < warnings->len; i++)
+        json_array_append_new(list, ampt_json_text(((const AmptWarning *)warnings->pdata[i])->text));
+    return list;
+}
+
+static json_t *text_or_null(const char *text)
+{
+    return text && *text ? ampt_json_text(text) : json_null();
+}
+
+static json_t *ancestors_json(const AmptHistory *history)
+{
+    const GPtrArray *line = ampt_history_rows(history, AMPT_ANCESTOR_TABLE);
+    json_t *list = json_array();
+    for (guint i = 0; i < line->len; i++) {
+        const AmptAncestor *job = line->pdata[i];
+        json_array_append_new(list,
+                              json_pack("{so ss ss sf s[ff] so sb}", "folder", ampt_json_text(job->folder),
+                                        "started", job->started, "verdict", job->verdict, "speedup",
+                                        job->speedup, "interval", job->low, job->high, "regression",
+                                        text_or_null(job->regression), "merged", job->merged));
+    }
+    return list;
+}
+
+char *ampt_report_result_json(const AmptHistory *history, const char *folder)
+{
+    const AmptTotals *totals = ampt_history_totals(history);
     const Result result = result_of(history);
     const AmptVerdict *verdict = result.verdict, *gain = result.gain;
     json_t *kernels = gain ? timing_json(gain->kernel_speedup, gain->kernel_low, gain->kernel_high,
@@ -164,11 +172,10 @@ char *ampt_report_result_json(const AmptHistory *history)
     json_t *program = gain ? timing_json(gain->program_speedup, gain->program_low, gain->program_high,
                                          gain->program_original_seconds, gain->program_tuned_seconds)
                            : NULL;
-    json_t *holdout =
-        json_pack("{ss si si si}", "scope", result.setup->scope, "inputs", gain ? gain->holdout_inputs : 0,
-                  "passed", gain ? gain->holdout_passed : 0, "tries", ampt_history_holdout_tries(history));
+    const char *reference =
+        *result.setup->merged_patches ? "without the merged patches" : result.setup->reference;
     // clang-format off
-    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI}",
+    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI so so ss? so so so}",
         "verdict", result.word,
         "reason", verdict && !gain ? verdict->reason : NULL,
         "speedup", ampt_json_number(speedup_of(&result)),
@@ -177,20 +184,26 @@ char *ampt_report_result_json(const AmptHistory *history)
         "program", program,
         "candidates", ampt_history_candidates(history)->len,
         "executions", ampt_history_executions(history),
-        "runs", runs_json(history),
+        "runs", runs_json(totals),
         "elapsed", elapsed_json(verdict),
-        "seconds", seconds_json(history),
-        "shortcuts", shortcuts_json(history),
-        "outcomes", outcomes_json(history),
+        "seconds", seconds_json(totals),
+        "shortcuts", shortcuts_json(totals),
+        "outcomes", outcomes_json(totals),
         "stopped", verdict ? ampt_stop_names[verdict->stop] : NULL,
-        "holdout", holdout,
+        "holdout", holdout_json(&result),
         "outputs", outputs_json(&result),
         "front", front_json(history),
         "genes", ampt_history_rows(history, AMPT_GENE_TABLE)->len,
         "changed", changes_json(&result),
         "device", ampt_json_text(result.setup->device),
         "strategy", result.setup->strategy,
-        "seed", (json_int_t)result.setup->seed));
+        "seed", (json_int_t)result.setup->seed,
+        "warnings", warnings_json(history),
+        "reference", text_or_null(reference),
+        "previous", verdict && verdict->previous ? ampt_fate_names[verdict->previous] : NULL,
+        "regression", text_or_null(verdict ? verdict->regression : NULL),
+        "history", ancestors_json(history),
+        "sweep", ampt_sweep_json(history, folder)));
     // clang-format on
 }
 
@@ -211,9 +224,14 @@ static void append_gain(GString *text, const Result *result, const char *folder)
     const AmptVerdict *gain = result->gain;
     append_timing(text, "kernels", gain->kernel_speedup, gain->kernel_low, gain->kernel_high);
     append_timing(text, "whole program", gain->program_speedup, gain->program_low, gain->program_high);
-    g_string_append_printf(text, "  %-15s%u of %u %s inputs passed\n", "accuracy", gain->holdout_passed,
+    g_string_append_printf(text, "  %-15s%u of %u %s inputs passed", "accuracy", gain->holdout_passed,
                            gain->holdout_inputs,
                            g_str_equal(result->setup->scope, "fixed") ? "fixed" : "held-out");
+    if (gain->pass_rate > 0 && gain->pass_rate < 1)
+        g_string_append_printf(text, ": a pass rate of at least %.4g%% with %g%% confidence",
+                               floor(1e4 * gain->pass_rate) / 100,
+                               100 * ampt_assurance(gain->asked).confidence);
+    g_string_append_c(text, '\n');
     const GPtrArray *outputs = ampt_history_rows(result->history, AMPT_OUTPUT_TABLE);
     for (guint i = 0; i < outputs->len; i++) {
         const AmptOutputRow *output = outputs->pdata[i];
@@ -223,6 +241,19 @@ static void append_gain(GString *text, const Result *result, const char *folder)
     }
     g_autofree char *path = g_build_filename(folder, "best.patch", NULL);
     g_string_append_printf(text, "  %-15s%s (for `patch -p1` in the project's folder)\n", "patch", path);
+}
+
+static void append_remarks(GString *text, const Result *result)
+{
+    const AmptVerdict *verdict = result->verdict;
+    if (verdict && verdict->previous)
+        g_string_append_printf(text, "  %-15s%s\n", "previous patch", ampt_fate_names[verdict->previous]);
+    if (verdict && *verdict->regression)
+        g_string_append_printf(text, "  %-15s%s\n", "regression", verdict->regression);
+    const GPtrArray *warnings = ampt_history_rows(result->history, AMPT_WARNING_TABLE);
+    for (guint i = 0; i < warnings->len; i++)
+        g_string_append_printf(text, "  %-15s%s\n", "warning",
+                               ((const AmptWarning *)warnings->pdata[i])->text);
 }
 
 char *ampt_report_summary(const AmptHistory *history, const char *folder)
@@ -240,11 +271,13 @@ char *ampt_report_summary(const AmptHistory *history, const char *folder)
     g_string_append_printf(text, "  %-15s%u candidates, %u executions", "search",
                            ampt_history_candidates(history)->len, ampt_history_executions(history));
     if (result.verdict) g_string_append_printf(text, ", stopped: %s", ampt_stop_names[result.verdict->stop]);
-    guint counts[AMPT_OUTCOME_COUNT] = {0};
-    count_outcomes(history, counts);
+    const guint *counts = ampt_history_totals(history)->outcomes;
     for (AmptOutcome outcome = 0, listed = 0; outcome < AMPT_OUTCOME_COUNT; outcome++)
         if (counts[outcome])
             g_string_append_printf(text, "%s%u %s", listed++ ? ", " : "\n  outcomes       ", counts[outcome],
                                    ampt_outcome_names[outcome]);
-    return g_string_free(g_string_append_c(text, '\n'), FALSE);
+    g_string_append_c(text, '\n');
+    append_remarks(text, &result);
+    ampt_sweep_append_text(text, history, folder);
+    return g_string_free(text, FALSE);
 }

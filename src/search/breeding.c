@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum { LINEAGES = 6, MOVES_PER_GENE = 60, MOST_EFFORT = 500000, SHORT_CLIMB = 2 };
+static const double cached_genes = 2000; /* beyond so many, the same effort takes longer */
 static const double tie = 0.01;          /* a child this close to the best may still turn out faster */
 static const double cost_of_gene = 1e-6; /* keeps what gains nothing as it is */
 
@@ -85,13 +86,49 @@ static void conceive(const AmptBreeder *breeder, bool may_fail, bool crossing)
         cross(breeder, select_parent(breeder, !may_fail && ampt_search_chance(breeder->search, 0.5)));
 }
 
-/* The logarithm of the expected gain. It falls off smoothly below a tie, so that a climb can start anywhere.
- */
-static double promise(const AmptBreeder *breeder)
+/* So the children that are out at once bet on different guesses. */
+void ampt_breeder_aim(AmptBreeder *breeder, const GPtrArray *under_way)
+{
+    AmptMutant *mutant = breeder->mutant;
+    const guint8 *best = ampt_levels(breeder->search->passing->pdata[0]);
+    ampt_mutant_become(mutant, best);
+    double chances[AMPT_GUESSES];
+    for (guint guess = 0; guess < AMPT_GUESSES; guess++) breeder->bars[guess] = mutant->ratio;
+    for (guint i = 0; i < under_way->len; i++) {
+        ampt_mutant_become(mutant, g_bytes_get_data(under_way->pdata[i], NULL));
+        ampt_errors_pass_chances(&mutant->errors, mutant->estimate.sharpness, chances);
+        for (guint guess = 0; guess < AMPT_GUESSES; guess++)
+            breeder->bars[guess] -= chances[guess] * fmax(0, breeder->bars[guess] - mutant->ratio);
+    }
+    ampt_mutant_become(mutant, best);
+}
+
+/* It falls off smoothly below a lead of `smoothing`, so that a climb can start anywhere. Sets the chance to
+ * pass. */
+static double mean_gain(const AmptBreeder *breeder, double smoothing, double *chance)
 {
     const AmptMutant *mutant = breeder->mutant;
-    const double lead = breeder->bar - mutant->ratio - cost_of_gene * mutant->lowered;
-    return asinh(lead / tie) + breeder->caution * ampt_errors_log_pass_chance(&mutant->errors);
+    const double ratio = mutant->ratio + cost_of_gene * mutant->lowered;
+    double chances[AMPT_GUESSES], sum = 0;
+    *chance = ampt_errors_pass_chances(&mutant->errors, mutant->estimate.sharpness, chances);
+    for (guint guess = 0; guess < AMPT_GUESSES; guess++) {
+        const double lead = breeder->bars[guess] - ratio;
+        sum += chances[guess] * (lead + sqrt(lead * lead + smoothing * smoothing));
+    }
+    return sum / (2 * AMPT_GUESSES);
+}
+
+double ampt_breeder_expected_gain(const AmptBreeder *breeder)
+{
+    return mean_gain(breeder, 0, &(double){0}) * exp(-breeder->mutant->errors.hazard);
+}
+
+static double promise(const AmptBreeder *breeder)
+{
+    double chance;
+    const double gain = mean_gain(breeder, tie, &chance);
+    return log(gain) + (breeder->caution - 1) * log(chance) -
+           breeder->caution * breeder->mutant->errors.hazard;
 }
 
 /* Keeps each mutation that helps, from coarse to fine. Without an error model, a long climb could only end at
@@ -101,8 +138,9 @@ static double climb(const AmptBreeder *breeder)
     AmptMutant *mutant = breeder->mutant;
     g_autoptr(GArray) flipped = g_array_new(FALSE, FALSE, sizeof(guint));
     const double moves = MOVES_PER_GENE * mutant->space->gene_count, start = (double)mutant->effort;
+    const double effort = MOST_EFFORT / fmax(1, mutant->space->gene_count / cached_genes);
     double highest = is_new(breeder) ? promise(breeder) : -INFINITY, progress = 0;
-    for (guint move = 0, kept = 0; progress < 1 && (mutant->parts || kept < SHORT_CLIMB); move++) {
+    for (guint move = 0, kept = 0; progress < 1 && (mutant->estimate.parts || kept < SHORT_CLIMB); move++) {
         mutate(breeder, progress, flipped);
         const double value = promise(breeder);
         if (value > highest && is_new(breeder))
@@ -110,7 +148,7 @@ static double climb(const AmptBreeder *breeder)
         else
             undo(mutant, flipped);
         mutant->effort += 2 * AMPT_GUESSES;
-        progress = fmax(move / moves, ((double)mutant->effort - start) / MOST_EFFORT);
+        progress = fmax(move / moves, ((double)mutant->effort - start) / effort);
     }
     return highest;
 }
@@ -120,11 +158,12 @@ bool ampt_breed_on_models(AmptBreeder *breeder)
     AmptMutant *mutant = breeder->mutant;
     g_autofree guint8 *best = g_memdup2(mutant->levels, mutant->space->gene_count);
     g_autofree double *risks = g_new0(double, mutant->space->gene_count);
-    for (guint gene = 0; mutant->parts && gene < mutant->space->gene_count; gene++)
-        risks[gene] = -ampt_errors_log_pass_chance(&mutant->parts[gene]);
+    for (guint gene = 0; mutant->estimate.parts && gene < mutant->space->gene_count; gene++)
+        risks[gene] =
+            -log(ampt_errors_pass_chance(&mutant->estimate.parts[gene], mutant->estimate.sharpness));
     breeder->risks = risks;
     double highest = -INFINITY;
-    for (guint lineage = 0; lineage < (mutant->parts ? LINEAGES : 1); lineage++) {
+    for (guint lineage = 0; lineage < (mutant->estimate.parts ? LINEAGES : 1); lineage++) {
         /* The last goes on from the best of the others, crossed with an elite. */
         if (lineage + 1 < LINEAGES) {
             conceive(breeder, lineage % 2, lineage >= 3);

@@ -11,10 +11,15 @@ typedef struct {
     const GPtrArray *partitions;
     AmptMutant *mutant;  /* with the models to go by */
     GHashTable *seen;    /* the fingerprints of the search's vectors */
-    double bar;          /* the ratio to beat, by those models */
+    double bars[AMPT_GUESSES]; /* the ratio to beat once the runs under way have ended, by each guess */
     double caution;      /* the power to which the chance of passing is raised */
     const double *risks; /* of lowering each gene alone, while it breeds on the models */
 } AmptBreeder;
+
+/* Sets the bars by the mutant's models, and leaves it as the best vector. */
+void ampt_breeder_aim(AmptBreeder *breeder, const GPtrArray *under_way);
+/* What the mutant is expected to gain on them. */
+double ampt_breeder_expected_gain(const AmptBreeder *breeder);
 
 /* Each leaves its result in the mutant. The first two return false if they found nothing new. */
 

@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-/* Twice as many at once take a quarter more runs to get as far. */
+/* More at once take more runs to get as far. */
 enum { MOST_PENDING = 4, BLIND_TRIES = 200 };
 /* What a run without an improvement costs in patience. One that the models advised against costs 1. */
 static const double cost_of_promising = 0.3, cost_of_recalled = 0.2;
-static const double daring = 0.3, noise_in_resolutions = 2;
+static const double daring = 0.5, noise_in_resolutions = 2;
 
 typedef struct {
     AmptSearch *search;
@@ -17,8 +17,8 @@ typedef struct {
     AmptTimeModel *time;
     AmptErrorModel *error;
     AmptBreeder breeder;
-    GHashTable *doubted; /* the fingerprints of proposals that the models advised against */
-    guint seeds;         /* that have been considered */
+    GPtrArray *under_way; /* of vectors */
+    GHashTable *doubted;  /* the fingerprints of proposals that the models advised against */
     double patience, spent;
     const AmptIndividual *stripped;
     bool exhausted; /* breeding has found nothing new since the last lesson */
@@ -35,14 +35,16 @@ static gpointer start(AmptSearch *search)
     Guided *guided = g_new(Guided, 1);
     *guided = (Guided){.search = search,
                        .partitions = ampt_partitions_new(space),
+                       .under_way = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
                        .time = ampt_time_model_new(space->workload, &space->prices, space->shares,
                                                    noise_in_resolutions * space->resolution),
                        .doubted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                       .patience = fmax(3, (5 + 0.3 * sqrt(space->gene_count)) / sqrt(space->islands))};
+                       .patience = fmax(3, (7.5 + 0.45 * sqrt(space->gene_count)) / sqrt(space->islands))};
     const AmptPartition *by_function = guided->partitions->pdata[guided->partitions->len - 1];
-    guided->error = ampt_error_model_new(space->gene_count, by_function->group_of, search->random);
+    guided->error = ampt_error_model_new(space->workload, by_function->group_of, search->random);
     if (!has(guided, AMPT_GROUPS)) g_ptr_array_set_size(guided->partitions, 1);
-    guided->breeder = (AmptBreeder){search, guided->partitions, ampt_mutant_new(space),
+    guided->breeder = (AmptBreeder){search, guided->partitions,
+                                    ampt_mutant_new(space, ampt_error_model_roundings(guided->error)),
                                     .seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
     return guided;
 }
@@ -51,6 +53,7 @@ static void stop(gpointer state)
 {
     Guided *guided = state;
     g_ptr_array_unref(guided->partitions);
+    g_ptr_array_unref(guided->under_way);
     ampt_time_model_free(guided->time);
     ampt_error_model_free(guided->error);
     ampt_mutant_free(guided->breeder.mutant);
@@ -68,9 +71,13 @@ static void learn(gpointer state, const AmptLesson *lesson)
 {
     Guided *guided = state;
     const guint8 *levels = ampt_levels(lesson->individual);
-    const guint64 fingerprint = ampt_fingerprint(&guided->search->space, levels);
+    const guint64 fingerprint = ampt_mutant_fingerprint_of(guided->breeder.mutant, levels);
     note(guided->breeder.seen, fingerprint);
-    if (!fingerprint) return;
+    guint place;
+    if (g_ptr_array_find_with_equal_func(guided->under_way, lesson->individual->vector, g_bytes_equal,
+                                         &place))
+        g_ptr_array_remove_index(guided->under_way, place);
+    if (g_hash_table_size(guided->search->seen) == 1) return; /* the original */
     if (lesson->parts) ampt_time_model_learn(guided->time, levels, lesson->parts);
     ampt_error_model_learn(guided->error, levels, lesson->individual->score.excess);
     const bool doubted = g_hash_table_remove(guided->doubted, &fingerprint);
@@ -96,33 +103,27 @@ static void start_from_best(Guided *guided, const double *weights)
 {
     AmptMutant *mutant = guided->breeder.mutant;
     ampt_mutant_reset(mutant, weights,
-                      has(guided, AMPT_ERROR_MODEL) ? ampt_error_model_parts(guided->error) : NULL);
-    ampt_mutant_become(mutant, ampt_levels(guided->search->passing->pdata[0]));
-    guided->breeder.bar = mutant->ratio;
+                      has(guided, AMPT_ERROR_MODEL) ? ampt_error_model_estimate(guided->error)
+                                                    : (AmptErrorEstimate){0});
+    ampt_breeder_aim(&guided->breeder, guided->under_way);
 }
 
 static GBytes *offer(const Guided *guided, const guint8 *levels)
 {
     const AmptSearchSpace *space = &guided->search->space;
-    note(guided->breeder.seen, ampt_fingerprint(space, levels));
-    return ampt_search_if_new(guided->search, g_memdup2(levels, space->gene_count));
+    note(guided->breeder.seen, ampt_mutant_fingerprint_of(guided->breeder.mutant, levels));
+    GBytes *vector = ampt_search_if_new(guided->search, g_memdup2(levels, space->gene_count));
+    if (vector) g_ptr_array_add(guided->under_way, g_bytes_ref(vector));
+    return vector;
 }
 
-/* All low; then all but the arrays; then only the arrays. They tell arithmetic's worth from memory's. */
-static GBytes *next_seed(Guided *guided)
+static GBytes *offer_all_low(const Guided *guided)
 {
-    static const guint arrays = 1U << AMPT_STORAGE, kinds[] = {~0U, ~arrays, arrays | 1U << AMPT_LOAD};
     const AmptSearchSpace *space = &guided->search->space;
     g_autofree guint8 *levels = g_malloc(space->gene_count);
-    GBytes *seed = NULL;
-    for (; !seed && guided->seeds < G_N_ELEMENTS(kinds); guided->seeds++) {
-        for (guint gene = 0; gene < space->gene_count; gene++)
-            levels[gene] =
-                ampt_gene_level(&space->genes[gene], kinds[guided->seeds] & 1U << space->genes[gene].kind);
-        if (guided->seeds == 0 || guided->seeds % space->islands == space->island)
-            seed = offer(guided, levels);
-    }
-    return seed;
+    for (guint gene = 0; gene < space->gene_count; gene++)
+        levels[gene] = ampt_gene_level(&space->genes[gene], true);
+    return offer(guided, levels);
 }
 
 static GBytes *strip_best(Guided *guided)
@@ -145,7 +146,7 @@ static guint remaining(gconstpointer state)
 
 static GBytes *breed(Guided *guided)
 {
-    static const double cautions[] = {1, 2, 0.6, 4};
+    static const double cautions[] = {0.6, 1.2, 0.4, 2.4};
     AmptSearch *search = guided->search;
     AmptBreeder *breeder = &guided->breeder;
     g_autofree double *weights = draw_weights(guided, daring);
@@ -161,7 +162,7 @@ static GBytes *breed(Guided *guided)
 
     /* What promises nothing is run only when nothing else is out, to catch a wrong model. */
     const AmptMutant *child = breeder->mutant;
-    const double gain = (breeder->bar - child->ratio) * exp(ampt_errors_log_pass_chance(&child->errors));
+    const double gain = ampt_breeder_expected_gain(breeder);
     const bool doubted = has(guided, AMPT_FILTER) && gain < search->space.resolution * search->record;
     if (doubted && search->pending) return NULL;
     if (doubted) note(guided->doubted, child->fingerprint);
@@ -171,7 +172,7 @@ static GBytes *breed(Guided *guided)
 static GBytes *propose(gpointer state)
 {
     Guided *guided = state;
-    GBytes *vector = next_seed(guided);
+    GBytes *vector = offer_all_low(guided);
     if (vector || guided->search->pending >= MOST_PENDING) return vector;
     /* Until a run has spoken, the error model knows nothing. */
     if (guided->search->pending + 1 == g_hash_table_size(guided->search->seen) && guided->search->pending)
@@ -187,7 +188,8 @@ static AmptPrediction predict(gpointer state, const guint8 *vector)
     g_autofree double *weights = draw_weights(guided, 0);
     start_from_best(guided, weights);
     ampt_mutant_become(mutant, vector);
-    return (AmptPrediction){mutant->ratio, exp(ampt_errors_log_pass_chance(&mutant->errors))};
+    return (AmptPrediction){mutant->ratio,
+                            ampt_errors_pass_chance(&mutant->errors, mutant->estimate.sharpness)};
 }
 
 const AmptStrategy ampt_guided_ga = {"ga", start, stop, propose, remaining, learn, predict};

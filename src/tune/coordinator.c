@@ -1,11 +1,11 @@
 #include "tune/coordinator.h"
 
-#include "ampt/statistics.h"
-#include "tune/verdict.h"
+#include "tune/finalist.h"
+#include "tune/limits.h"
 
 #include <math.h>
 
-enum { MOST_SUGGESTIONS = 4, MOST_PUPILS = 7 };
+enum { MOST_SUGGESTIONS = 4, MOST_PUPILS = 7, MOST_KNOWN = 512 };
 static const double bar_in_resolutions = 10; /* so far behind the best, one run is proof enough */
 
 typedef struct {
@@ -35,12 +35,44 @@ struct AmptCoordinator {
 static AmptMessage *describe(const AmptJob *job, const AmptCandidate *candidate)
 {
     AmptMessage *message = ampt_record_new(&ampt_message_schema);
-    message->vector = g_bytes_ref(candidate->vector);
+    g_autoptr(AmptEvaluation) known = ampt_history_recall(job->history, candidate);
+    message->vector = g_bytes_ref(known->vector);
     message->ratio = candidate->score.ratio;
     message->excess = candidate->score.excess;
     g_array_unref(message->parts);
-    message->parts = ampt_runs_parts(candidate->runs, message->ratio, job->workload->part_count - 1);
+    message->parts = ampt_runs_parts(known->runs, message->ratio, job->workload->part_count - 1);
     return message;
+}
+
+/* The models learn from a few hundred results: the fastest that pass, the front, and the latest. */
+static void list_known(const AmptJob *job, const GPtrArray *contenders, GPtrArray *known)
+{
+    const GPtrArray *all = ampt_history_candidates(job->history);
+    g_autoptr(GPtrArray) front = ampt_history_front(job->history);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    const GPtrArray *sources[] = {contenders, front, all};
+    const guint ends[] = {MOST_KNOWN / 4, MOST_KNOWN / 2, MOST_KNOWN};
+    for (guint i = 0; i < G_N_ELEMENTS(sources); i++)
+        for (guint j = 0; j < sources[i]->len && known->len < ends[i]; j++) {
+            AmptCandidate *candidate = sources[i]->pdata[sources[i] == all ? all->len - 1 - j : j];
+            if (!ampt_history_is_open(job->history, candidate) && g_hash_table_add(listed, candidate))
+                g_ptr_array_add(known, describe(job, candidate));
+        }
+}
+
+/* The last is proposed first. */
+static void list_suggested(const AmptJob *job, const GPtrArray *contenders, GPtrArray *suggested)
+{
+    for (guint i = 0; i < contenders->len && suggested->len < MOST_SUGGESTIONS; i++)
+        if (ampt_history_is_open(job->history, contenders->pdata[i]))
+            g_ptr_array_insert(suggested, 0, describe(job, contenders->pdata[i]));
+    const GPtrArray *heirlooms = ampt_history_rows(job->history, AMPT_HEIRLOOM_TABLE);
+    for (guint i = 0; i < heirlooms->len; i++) {
+        const AmptHeirloom *heirloom = heirlooms->pdata[i];
+        if (ampt_history_candidate(job->history, heirloom->digest)) continue;
+        g_ptr_array_insert(
+            suggested, 0, ampt_record_copy(&ampt_message_schema, &(AmptMessage){.vector = heirloom->vector}));
+    }
 }
 
 AmptBriefing *ampt_coordinator_brief(const AmptJob *job)
@@ -49,22 +81,17 @@ AmptBriefing *ampt_coordinator_brief(const AmptJob *job)
     g_autoptr(GArray) inputs = ampt_history_missing_inputs(job->history, NULL);
     g_array_append_vals(briefing->inputs, inputs->data, inputs->len);
     /* Each island times the original for itself, which must not take most of a small budget. */
-    const guint64 affordable = ampt_job_budget_left(job) / 2 / ((guint64)AMPT_BASELINE_RUNS * inputs->len);
+    const guint64 affordable = ampt_limits_budget_left(job) / 2 / ((guint64)AMPT_BASELINE_RUNS * inputs->len);
     briefing->islands = CLAMP(affordable, 1, ampt_cluster_size(job->cluster));
     briefing->shortcuts =
         !job->options->no_shortcuts &&
-        ampt_job_budget_left(job) >=
+        ampt_limits_budget_left(job) >=
             briefing->islands * (AMPT_BASELINE_RUNS * inputs->len + AMPT_CHECK_RUNS) + inputs->len;
 
-    const GPtrArray *candidates = ampt_history_candidates(job->history);
-    briefing->round = candidates->len;
-    for (guint i = 0; i < candidates->len; i++)
-        if (!ampt_history_is_open(job->history, candidates->pdata[i]))
-            g_ptr_array_add(briefing->known, describe(job, candidates->pdata[i]));
+    briefing->round = ampt_history_candidates(job->history)->len;
     g_autoptr(GPtrArray) contenders = ampt_history_contenders(job->history);
-    for (guint i = 0; i < contenders->len && briefing->suggested->len < MOST_SUGGESTIONS; i++)
-        if (ampt_history_is_open(job->history, contenders->pdata[i]))
-            g_ptr_array_insert(briefing->suggested, 0, describe(job, contenders->pdata[i]));
+    list_known(job, contenders, briefing->known);
+    list_suggested(job, contenders, briefing->suggested);
     return briefing;
 }
 
@@ -135,12 +162,15 @@ static void grant(AmptCoordinator *coordinator, const Claim *claim, GArray *inpu
     AmptJob *job = coordinator->job;
     const double bar =
         ampt_history_best_ratio(job->history) * (1 + bar_in_resolutions * ampt_bench_resolution(&job->bench));
+    const bool control = coordinator->reserved + inputs->len < ampt_limits_budget_left(job);
+    const guint runs = inputs->len + control;
     g_hash_table_insert(coordinator->granted, g_strdup(claim->message->digest),
-                        g_memdup2(&inputs->len, sizeof inputs->len));
-    coordinator->reserved += inputs->len;
+                        g_memdup2(&runs, sizeof runs));
+    coordinator->reserved += runs;
     job->searched = true;
-    ampt_message_send(job->cluster, claim->island,
-                      &(AmptMessage){AMPT_GRANT, claim->message->ticket, .bar = bar, .inputs = inputs});
+    ampt_message_send(
+        job->cluster, claim->island,
+        &(AmptMessage){AMPT_GRANT, claim->message->ticket, .bar = bar, .inputs = inputs, .control = control});
 }
 
 /* Returns false if the answer depends on an evaluation that is under way. */
@@ -156,7 +186,7 @@ static bool answer(AmptCoordinator *coordinator, const Claim *claim)
             return true;
         }
         g_autoptr(GArray) inputs = ampt_history_missing_inputs(job->history, known);
-        if (coordinator->reserved + inputs->len <= ampt_job_budget_left(job)) {
+        if (coordinator->reserved + inputs->len <= ampt_limits_budget_left(job)) {
             grant(coordinator, claim, inputs);
             return true;
         }
@@ -185,7 +215,8 @@ static void answer_claims(AmptCoordinator *coordinator)
 static void take_result(AmptCoordinator *coordinator, guint island, const AmptMessage *message)
 {
     const AmptEvaluation *evaluation = message->evaluations->pdata[0];
-    record(coordinator, AMPT_EVALUATION_TABLE, evaluation);
+    for (guint i = 0; i < message->evaluations->len; i++)
+        record(coordinator, AMPT_EVALUATION_TABLE, message->evaluations->pdata[i]);
     coordinator->reserved -= *(guint *)g_hash_table_lookup(coordinator->granted, evaluation->digest);
     g_hash_table_remove(coordinator->granted, evaluation->digest);
     coordinator->results++;
@@ -229,11 +260,11 @@ static double estimate_search_seconds(const AmptCoordinator *coordinator)
     for (guint i = 0; i < coordinator->island_count && !coordinator->stopping; i++)
         candidates += coordinator->islands[i].remaining;
     candidates =
-        fmin(candidates, (double)ampt_job_budget_left(job) / 2) + g_hash_table_size(coordinator->granted);
+        fmin(candidates, (double)ampt_limits_budget_left(job) / 2) + g_hash_table_size(coordinator->granted);
     const double each = coordinator->results
                             ? (ampt_now_seconds() - coordinator->start_seconds) / coordinator->results
                             : ampt_original_build_seconds(job->original);
-    return fmax(0, fmin(candidates * each, ampt_job_search_seconds_left(job)));
+    return fmax(0, fmin(candidates * each, ampt_limits_search_seconds_left(job)));
 }
 
 void ampt_coordinator_tick(AmptCoordinator *coordinator)
@@ -242,8 +273,8 @@ void ampt_coordinator_tick(AmptCoordinator *coordinator)
     guint stalled = 0;
     for (guint i = 0; i < coordinator->island_count; i++) stalled += coordinator->islands[i].stalled;
     if (stalled == coordinator->island_count) stop_round(coordinator, AMPT_STALLED);
-    if (ampt_job_search_seconds_left(job) <= 0) stop_round(coordinator, AMPT_OUT_OF_TIME);
+    if (ampt_limits_search_seconds_left(job) <= 0) stop_round(coordinator, AMPT_OUT_OF_TIME);
     if (coordinator->stopping) answer_claims(coordinator);
     ampt_job_show(job, "searching",
-                  estimate_search_seconds(coordinator) + ampt_verdict_estimate_seconds(job));
+                  estimate_search_seconds(coordinator) + ampt_finalist_estimate_seconds(job));
 }

@@ -4,8 +4,6 @@
 #include "ampt/error.h"
 #include "ampt/process.h"
 
-static const double poll_seconds = 0.02;
-
 /* A vector on its way from proposal to score. */
 typedef struct {
     AmptTask task; /* first, so that a collected task leads back here */
@@ -26,6 +24,7 @@ typedef struct {
 static void free_proposal(Proposal *proposal)
 {
     ampt_record_free(proposal->task.evaluation);
+    g_clear_pointer(&proposal->task.control, ampt_record_free);
     g_clear_pointer(&proposal->task.inputs, g_array_unref);
     g_clear_error(&proposal->task.error);
     ampt_rewrite_free(proposal->rewrite);
@@ -90,6 +89,7 @@ static void handle(Island *island, const AmptMessage *message)
     case AMPT_GRANT:
         proposal->task.inputs = g_array_ref(message->inputs);
         proposal->task.bar = message->bar;
+        if (message->control) proposal->task.control = ampt_job_baseline(island->job);
         ampt_evaluator_submit(island->job->evaluator, &proposal->task);
         break;
     case AMPT_SCORE:
@@ -116,6 +116,8 @@ static void collect(Island *island, double wait_seconds)
     }
     g_autoptr(GPtrArray) evaluations = g_ptr_array_new();
     g_ptr_array_add(evaluations, proposal->task.evaluation);
+    if (proposal->task.control && proposal->task.control->runs->len)
+        g_ptr_array_add(evaluations, proposal->task.control);
     tell(island, &(AmptMessage){AMPT_RESULT, proposal->ticket, .evaluations = evaluations});
 }
 
@@ -138,9 +140,8 @@ static bool advance(Island *island)
 static bool receive(Island *island, AmptCoordinator *coordinator)
 {
     guint source;
-    g_autoptr(GBytes) packed = ampt_cluster_receive(island->job->cluster, &source);
-    if (!packed) return false;
-    g_autoptr(AmptMessage) message = ampt_record_unpack(&ampt_message_schema, packed);
+    g_autoptr(AmptMessage) message = ampt_message_receive(island->job->cluster, &source);
+    if (!message) return false;
     if (message->kind < AMPT_GRANT)
         ampt_coordinator_handle(coordinator, source, g_steal_pointer(&message));
     else
@@ -178,7 +179,7 @@ void ampt_island_search(AmptJob *job, const AmptBriefing *briefing, AmptCoordina
     while (!island.ended) {
         if (receive(&island, coordinator)) continue;
         if (coordinator) ampt_coordinator_tick(coordinator);
-        collect(&island, advance(&island) ? 0 : poll_seconds);
+        collect(&island, advance(&island) ? 0 : ampt_poll_seconds);
     }
     ampt_search_free(island.search);
     g_hash_table_unref(island.proposals);

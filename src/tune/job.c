@@ -1,13 +1,26 @@
 #include "tune/job.h"
 
-#include "ampt/statistics.h"
-#include "tune/verdict.h"
-
 #include <math.h>
 
-enum { MOST_SEARCH_ROUNDS = 8 };
-static const double verdict_allowance = 1.3;   /* times its estimate */
-static const double least_search_share = 0.25; /* of the time limit */
+void ampt_job_clear(AmptJob *job)
+{
+    g_clear_pointer(&job->evaluator, ampt_evaluator_free);
+    g_clear_pointer(&job->setup, ampt_record_free);
+    g_clear_pointer(&job->shares, g_array_unref);
+    g_clear_pointer(&job->workload, ampt_workload_free);
+    g_clear_pointer(&job->reference, ampt_workspace_free);
+    g_clear_pointer(&job->program, ampt_program_free);
+    g_clear_pointer(&job->original, ampt_original_free);
+    g_clear_pointer(&job->project, ampt_project_free);
+    g_clear_pointer(&job->archive, ampt_archive_close);
+}
+
+AmptEvaluation *ampt_job_baseline(const AmptJob *job)
+{
+    AmptEvaluation *baseline = ampt_evaluation_new(&job->bench, NULL, "", AMPT_BASELINE);
+    baseline->island = ampt_cluster_rank(job->cluster);
+    return baseline;
+}
 
 GPtrArray *ampt_job_gather(const AmptJob *job, AmptTable table, gconstpointer own)
 {
@@ -19,11 +32,29 @@ GPtrArray *ampt_job_gather(const AmptJob *job, AmptTable table, gconstpointer ow
     return rows;
 }
 
+gpointer ampt_job_broadcast(const AmptJob *job, const AmptSchema *schema, gconstpointer record)
+{
+    g_autoptr(GBytes) packed = record && ampt_cluster_rank(job->cluster) == 0
+                                   ? ampt_record_pack(schema, record)
+                                   : g_bytes_new(NULL, 0);
+    g_autoptr(GPtrArray) all = ampt_cluster_exchange(job->cluster, packed);
+    return ampt_record_unpack(schema, all->pdata[0]);
+}
+
+bool ampt_job_finish(AmptJob *job, AmptArchive **archive, GError **error)
+{
+    if (job->archive && ampt_history_last(job->history, AMPT_SETUP_TABLE) &&
+        ampt_archive_publish(job->archive, *error ? NULL : error))
+        *archive = g_steal_pointer(&job->archive);
+    return ampt_cluster_agree(job->cluster, error);
+}
+
 static void report(const AmptJob *job, const char *activity, bool news, double left_seconds)
 {
     if (!job->history) return;
     const AmptProgress progress = {.activity = activity,
                                    .news = news,
+                                   .searching = job->options->strategy,
                                    .candidates = ampt_history_candidates(job->history)->len,
                                    .executions = ampt_history_executions(job->history),
                                    .speedup = 1 / ampt_history_best_ratio(job->history),
@@ -46,50 +77,27 @@ void ampt_job_announce(const AmptJob *job, const char *format, ...)
     report(job, text, true, NAN);
 }
 
+bool ampt_job_warn(AmptJob *job, const char *warning, GError **error)
+{
+    const GPtrArray *given = ampt_history_rows(job->history, AMPT_WARNING_TABLE);
+    for (guint i = 0; i < given->len; i++)
+        if (g_str_equal(((const AmptWarning *)given->pdata[i])->text, warning)) return true;
+    ampt_job_announce(job, "warning: %s", warning);
+    return ampt_archive_append(job->archive, AMPT_WARNING_TABLE, &(AmptWarning){(char *)warning}, error);
+}
+
 bool ampt_job_use_input(AmptJob *job, guint number, guint holdout, GError **error)
 {
-    g_autoptr(AmptInput) input = ampt_project_input(job->project, job->options->seed, number);
+    g_autoptr(AmptInput) input = ampt_project_input(job->project, job->bench.seed, number);
     return ampt_archive_append(job->archive, AMPT_INPUT_TABLE,
                                &(AmptInputRow){number, holdout, input->description}, error);
 }
 
-static guint search_input_count(const AmptJob *job)
+bool ampt_job_record_pair(AmptJob *job, AmptPair pair, GError **error)
 {
-    g_autoptr(GArray) inputs = ampt_history_missing_inputs(job->history, NULL);
-    return inputs->len;
-}
-
-guint64 ampt_job_budget_left(const AmptJob *job)
-{
-    const guint64 budget = job->options->budget ? job->options->budget : G_MAXUINT32;
-    return budget - MIN(budget, ampt_history_executions(job->history));
-}
-
-double ampt_job_search_seconds_left(const AmptJob *job)
-{
-    const double limit = job->options->time_limit_seconds;
-    /* Without one evaluation, "no gain" would say nothing about the program. */
-    if (limit == 0 || !job->searched) return INFINITY;
-    const double share =
-        fmax(limit - verdict_allowance * ampt_verdict_estimate_seconds(job), least_search_share * limit);
-    return job->start_seconds + share - ampt_now_seconds();
-}
-
-/* The runs of the original that an island needs before the next round. */
-static guint baseline_cost(const AmptJob *job)
-{
-    return AMPT_BASELINE_RUNS * (search_input_count(job) - job->baselined_inputs);
-}
-
-bool ampt_job_may_search(const AmptJob *job, AmptStop *stop)
-{
-    if (ampt_job_budget_left(job) < baseline_cost(job) + search_input_count(job))
-        *stop = AMPT_OUT_OF_BUDGET;
-    else if (ampt_job_search_seconds_left(job) <= 0)
-        *stop = AMPT_OUT_OF_TIME;
-    else if (job->holdout_tries >= MOST_SEARCH_ROUNDS)
-        *stop = AMPT_OUT_OF_TRIES;
-    else
-        return true;
-    return false;
+    AmptEvaluation *evaluations[] = {pair.original, pair.finalist};
+    for (guint i = 0; i < G_N_ELEMENTS(evaluations); i++)
+        if (evaluations[i]->runs->len || evaluations[i]->message)
+            ampt_archive_append(job->archive, AMPT_EVALUATION_TABLE, evaluations[i], *error ? NULL : error);
+    return !*error;
 }

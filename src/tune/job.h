@@ -5,11 +5,12 @@
 #include "ampt/tune.h"
 
 typedef struct {
-    const AmptTuneOptions *options;
+    const AmptJobOptions *options;
     AmptCluster *cluster;
     AmptProject *project;
     AmptOriginal *original;
     AmptProgram *program;
+    AmptWorkspace *reference;
     AmptWorkload *workload;
     GArray *shares; /* of its parts in the original's time on this rank */
     AmptBench bench;
@@ -26,20 +27,29 @@ typedef struct {
     bool searched;          /* this job has had a candidate evaluated */
 } AmptJob;
 
-/* Every rank gives one row of a table, and gets them all. */
+void ampt_job_clear(AmptJob *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AmptJob, ampt_job_clear)
+
+/* An evaluation of the original on this rank, without runs. */
+AmptEvaluation *ampt_job_baseline(const AmptJob *job);
+
+/* Every rank calls the next three. */
+
+/* Each gives one row of a table, and gets them all. */
 GPtrArray *ampt_job_gather(const AmptJob *job, AmptTable table, gconstpointer own);
+/* Each gets a copy of rank 0's record. Any other rank's is not looked at. */
+gpointer ampt_job_broadcast(const AmptJob *job, const AmptSchema *schema, gconstpointer record);
+/* Publishes the archive, and hands it over. */
+bool ampt_job_finish(AmptJob *job, AmptArchive **archive, GError **error);
 
 /* The rest is for rank 0. */
 
 void ampt_job_show(const AmptJob *job, const char *activity, double left_seconds);
 G_GNUC_PRINTF(2, 3) void ampt_job_announce(const AmptJob *job, const char *format, ...);
+/* Announces and records it, unless it has been given before. */
+bool ampt_job_warn(AmptJob *job, const char *warning, GError **error);
 
+/* Also after an error, so that no run that was made goes unrecorded. */
+bool ampt_job_record_pair(AmptJob *job, AmptPair pair, GError **error);
 /* Records that an input joins the search (`holdout` 0) or a held-out test. */
 bool ampt_job_use_input(AmptJob *job, guint number, guint holdout, GError **error);
-
-/* The executions that the budget still allows. */
-guint64 ampt_job_budget_left(const AmptJob *job);
-/* How long the search may go on, so that the verdict fits the time limit too. */
-double ampt_job_search_seconds_left(const AmptJob *job);
-/* Whether the limits allow another round. If not, `stop` says which does not. */
-bool ampt_job_may_search(const AmptJob *job, AmptStop *stop);

@@ -14,7 +14,11 @@ const AmptSchema ampt_message_schema = AMPT_SCHEMA("message", AmptMessage,
     AMPT_FIELD(AmptMessage, parts, REALS),
     AMPT_FIELD(AmptMessage, bar, REAL),
     AMPT_FIELD(AmptMessage, inputs, COUNTS),
-    AMPT_FIELD(AmptMessage, evaluations, ROWS, .rows = &ampt_tables[AMPT_EVALUATION_TABLE]));
+    AMPT_FIELD(AmptMessage, evaluations, ROWS, .rows = &ampt_tables[AMPT_EVALUATION_TABLE]),
+    AMPT_FIELD(AmptMessage, control, COUNT),
+    AMPT_FIELD(AmptMessage, hosted, COUNT),
+    AMPT_FIELD(AmptMessage, status, COUNT),
+    AMPT_FIELD(AmptMessage, text, TEXT));
 
 const AmptSchema ampt_briefing_schema = AMPT_SCHEMA("briefing", AmptBriefing,
     AMPT_FIELD(AmptBriefing, islands, COUNT),
@@ -29,4 +33,10 @@ void ampt_message_send(AmptCluster *cluster, guint destination, const AmptMessag
 {
     g_autoptr(GBytes) packed = ampt_record_pack(&ampt_message_schema, message);
     ampt_cluster_send(cluster, destination, packed);
+}
+
+AmptMessage *ampt_message_receive(AmptCluster *cluster, guint *source)
+{
+    g_autoptr(GBytes) packed = ampt_cluster_receive(cluster, source);
+    return packed ? ampt_record_unpack(&ampt_message_schema, packed) : NULL;
 }

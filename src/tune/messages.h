@@ -1,24 +1,28 @@
-/* What islands and the coordinator on rank 0 tell each other. No island ever waits for another. */
+/* What the ranks and rank 0 tell each other, in a round of search or in a survey. No rank waits for another.
+ */
 #pragma once
 
 #include "ampt/cluster.h"
 #include "ampt/history.h"
 
 typedef enum {
-    /* From an island. */
+    /* To rank 0. */
+    AMPT_READY,  /* I have room for another of a survey's inputs */
     AMPT_CLAIM,  /* may I evaluate this patch? Answered by GRANT, SCORE or DENIAL */
     AMPT_RESULT, /* answered by SCORE */
     AMPT_EMIGRANT,
     AMPT_STALL,   /* I have nothing to propose */
     AMPT_FAILURE, /* I met an error; stop the round */
     AMPT_DONE,    /* after STOP: nothing of mine is under way */
-    /* From the coordinator. */
+    /* From rank 0. */
     AMPT_GRANT,
     AMPT_SCORE,
     AMPT_DENIAL,
     AMPT_IMMIGRANT, /* an elite, or a neighbour's latest result for the models to learn from */
-    AMPT_STOP,      /* propose no more */
-    AMPT_END,       /* the round's last message */
+    AMPT_SURVEY,    /* build this vector's patch */
+    AMPT_CHECK,     /* check it on these inputs */
+    AMPT_STOP,      /* start nothing more */
+    AMPT_END,       /* the last message of a round, or of all surveys */
 } AmptMessageKind;
 
 typedef struct {
@@ -33,6 +37,10 @@ typedef struct {
     double bar;
     GArray *inputs;
     GPtrArray *evaluations;
+    guint control; /* whether a grant allows a run of the original after a fault */
+    guint hosted;  /* whether a survey's finalist may take the short cuts */
+    guint status;  /* of a survey's failure, with its text */
+    char *text;
 } AmptMessage;
 
 /* What every island starts a round with. */
@@ -49,3 +57,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptMessage, ampt_record_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptBriefing, ampt_record_free)
 
 void ampt_message_send(AmptCluster *cluster, guint destination, const AmptMessage *message);
+/* NULL if none has arrived. */
+AmptMessage *ampt_message_receive(AmptCluster *cluster, guint *source);
+
+/* How long a rank with nothing to do waits before it looks for messages again. */
+static const double ampt_poll_seconds = 0.02;

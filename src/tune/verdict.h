@@ -1,4 +1,4 @@
-/* Takes the fastest candidates through timing and held-out inputs until one holds. Only on rank 0. */
+/* Chooses the finalists, until one holds. Only on rank 0. */
 #pragma once
 
 #include "tune/job.h"
@@ -6,4 +6,6 @@
 /* Records a verdict, unless a held-out input fails and the search may go on with it: that sets `reopened`. */
 bool ampt_verdict_reach(AmptJob *job, AmptStop stop, bool *reopened, GError **error);
 
-double ampt_verdict_estimate_seconds(const AmptJob *job);
+/* The last verdict's gain, unless its patch has failed since, has not met an input that joined since, or was
+ * held to less than this job asks. */
+const AmptVerdict *ampt_verdict_standing(const AmptJob *job);

@@ -50,6 +50,11 @@ static const AmptCandidate *look_up(const Arena *arena, const char *digest)
     return ampt_history_candidate(ampt_archive_history(arena->archive), digest);
 }
 
+static AmptEvaluation *recall(const Arena *arena, const AmptCandidate *candidate)
+{
+    return ampt_history_recall(ampt_archive_history(arena->archive), candidate);
+}
+
 static AmptEvaluation *submit(const Arena *arena, GBytes *vector)
 {
     g_autoptr(AmptRewrite) rewrite = ampt_rewrite(arena->bench->program, g_bytes_get_data(vector, NULL));
@@ -80,9 +85,9 @@ static AmptScore teach(const Arena *arena, const Job *job, GBytes *vector, const
     const AmptScore score =
         candidate ? (AmptScore){candidate->score.ratio, candidate->score.excess / job->tolerance}
                   : (AmptScore){1, 0};
+    g_autoptr(AmptEvaluation) known = candidate ? recall(arena, candidate) : NULL;
     g_autoptr(GArray) parts =
-        candidate ? ampt_runs_parts(candidate->runs, score.ratio, arena->space.workload->part_count - 1)
-                  : NULL;
+        candidate ? ampt_runs_parts(known->runs, score.ratio, arena->space.workload->part_count - 1) : NULL;
     ampt_search_observe(job->search, vector, score,
                         parts && parts->len ? &g_array_index(parts, double, 0) : NULL, origin);
     return score;
@@ -94,13 +99,15 @@ static void judge_models(const Arena *arena, const Job *job)
     const GPtrArray *all = ampt_history_candidates(ampt_archive_history(arena->archive));
     for (guint i = 0; i < all->len; i++) {
         AmptCandidate *candidate = all->pdata[i];
+        g_autoptr(AmptEvaluation) known = recall(arena, candidate);
         if (g_rand_boolean(random) && g_hash_table_add(job->met, candidate))
-            teach(arena, job, candidate->vector, candidate, AMPT_IMPORTED);
+            teach(arena, job, known->vector, candidate, AMPT_IMPORTED);
     }
     for (guint i = 0; i < all->len; i++) {
         const AmptCandidate *candidate = all->pdata[i];
         if (g_hash_table_contains(job->met, candidate)) continue;
-        const AmptPrediction prediction = ampt_search_predict(job->search, candidate->vector);
+        g_autoptr(AmptEvaluation) known = recall(arena, candidate);
+        const AmptPrediction prediction = ampt_search_predict(job->search, known->vector);
         printf("predicted %s %g %g %g %g\n", job->name, prediction.ratio, candidate->score.ratio,
                prediction.pass_chance, candidate->score.excess / job->tolerance);
     }
@@ -171,7 +178,8 @@ static const AmptEvaluation *prepare(const Arena *arena, GError **error)
 {
     g_autoptr(AmptEvaluation) baseline = ampt_evaluation_new(arena->bench, NULL, "", AMPT_BASELINE);
     const AmptHistory *history = ampt_archive_history(arena->archive);
-    g_autofree char *source = ampt_original_source_digest(arena->bench->original);
+    const AmptOriginal *original = arena->bench->original;
+    g_autofree char *source = ampt_original_source_digest(original, ampt_original_workspace(original));
     const AmptSetup *stored = ampt_history_last(history, AMPT_SETUP_TABLE);
     const AmptSetup setup = {arena->bench->project->digest, source,
                              .device = (char *)arena->bench->placement->gpu.name};
@@ -183,7 +191,7 @@ static const AmptEvaluation *prepare(const Arena *arena, GError **error)
         (!stored && !ampt_archive_append(arena->archive, AMPT_SETUP_TABLE, &setup, error)) ||
         !ampt_archive_append(arena->archive, AMPT_EVALUATION_TABLE, baseline, error))
         return NULL;
-    return ampt_history_rows(history, AMPT_EVALUATION_TABLE)->pdata[0];
+    return ampt_history_totals(history)->first_baseline;
 }
 
 static void measure_all_low(Arena *arena)

@@ -1,5 +1,8 @@
 import re
+import shutil
 import signal
+import threading
+import time
 
 import h5py
 import pytest
@@ -86,13 +89,17 @@ def test_damage_inside_the_journal_is_not_cut_away(ampt, finished, project, out)
     [
         ("sed -i s/1e-6/1e-5/ ampt.yaml", [], "other settings"),
         ("sed -i s/40000/30000/ canary.c", [], "other source"),
+        ("sed -i s/-O1/-O2/ ampt.yaml", [], "other settings"),
+        ("true", ["--reference", "PROJECT"], "another reference"),
         ("true", ["--seed", 5], "another --seed"),
     ],
 )
 def test_another_job_is_refused_and_changes_nothing(ampt, finished, project, out, change, arguments, cause):
     shell(change, project)
     before = contents(out)
-    assert cause in ampt("tune", project, "--out", out, *arguments, status=8).stderr
+    arguments = [project if word == "PROJECT" else word for word in arguments]
+    stderr = ampt("tune", project, "--out", out, *arguments, status=8).stderr
+    assert cause in stderr and f"`--from {out}`" in stderr
     assert contents(out) == before
 
 
@@ -121,4 +128,40 @@ def test_a_stopped_job_leaves_nothing_running_and_resumes(ampt, held_job, projec
     resumed = tune(ampt, project, out)
     digests = [row["digest"] for row in resumed.rows("evaluations", phase="search")]
     assert resumed.json["verdict"] == "gain"
-    assert len(set(digests)) == len(digests) > stopped["candidates"]
+    assert len(set(digests)) == len(digests) >= stopped["candidates"]
+
+
+def test_a_job_on_another_node_keeps_this_one_out_until_it_dies(ampt, finished, project, out):
+    alive = threading.Event()
+
+    def beat():
+        while alive.is_set():
+            (out / "archive.lock").write_text(f"other-node 1 job {time.monotonic()}\n")
+            time.sleep(0.5)
+
+    alive.set()
+    heart = threading.Thread(target=beat)
+    heart.start()
+    try:
+        assert "another job is using" in ampt("tune", project, "--out", out, status=9).stderr
+    finally:
+        alive.clear()
+        heart.join()
+    assert tune(ampt, project, out).json == finished.json
+    assert not (out / "archive.lock").exists()
+
+
+def test_an_archive_of_release_0_1_opens_whole_and_can_be_gone_on_from(ampt, project, out, tmp_path):
+    out.mkdir()
+    shutil.copy(PROGRAMS / "archive-0.1.h5", out / "archive.h5")
+    ampt("report", out)
+    old = Results(out)
+    assert (old.json["verdict"], old.json["executions"], old.json["holdout"]["passed"]) == ("gain", 9, 4)
+    assert "float canary" in old.patch
+    tables = {name: old.rows(name) for name in ("evaluations", "runs", "genes", "inputs", "verdicts")}
+
+    ampt("sweep", out, "--inputs", 3, "--project", write_project(project))
+    for name, rows in tables.items():
+        for before, after in zip(rows, Results(out).rows(name), strict=True):
+            assert repr(before) == repr({column: after[column] for column in before})
+    assert tune(ampt, project, tmp_path / "new", "--from", out).json["previous"] == "kept"

@@ -35,7 +35,7 @@ def test_ranks_spread_over_the_gpus(ampt, project, out, tmp_path):
     write_project(project, run=f"echo $CUDA_VISIBLE_DEVICES >>{tmp_path}/log; ./canary fast {{seed}}")
     libraries = f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', '')}"
     results = tune(ampt, project, out, ranks=3, env={"LD_LIBRARY_PATH": libraries, "CUDA_VISIBLE_DEVICES": "5,3"})
-    assert [row["gpu_uuid"][:2] for row in results.rows("ranks")] == ["a0", "a1", "a0"]
+    assert [row["gpu_uuid"][:2] for row in results.rows("ranks")] == ["a5", "a3", "a5"]
     assert set((tmp_path / "log").read_text().split()) == {"5", "3"}
 
 

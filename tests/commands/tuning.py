@@ -29,6 +29,31 @@ def write_project(folder, files=None, **changes):
     return folder
 
 
+def trade_project(folder, genes, pause=70, **changes):
+    """A program with one gene for each name. Lowering it saves so many milliseconds, for an error of a C
+    expression in `seed`. The tolerance is 1e-3."""
+    functions = "".join(
+        f"static int {name}(void)\n{{\n    volatile int large = (1 << 24) + 1;\n    double {name}_value = large;\n"
+        f"    return (long){name}_value != large;\n}}\n\n"
+        for name in genes
+    )
+    saved = " + ".join(f"{name}() * {saving}" for name, (saving, _) in genes.items())
+    error = " + ".join(f"{name}() * (long)(1e9 * ({error}))" for name, (_, error) in genes.items())
+    source = (
+        f"#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n#define PAUSE {pause}\n\n{functions}"
+        "int main(int argc, char **argv)\n{\n    const long seed = atol(argv[argc - 1]);\n"
+        f"    usleep(1000 * (PAUSE - ({saved})));\n"
+        f'    printf("%lde-9\\n", seed % 1000 * 1000000000 + {error});\n}}\n'
+    )
+    keys = {
+        "build": "cc trade.c -o trade",
+        "run": "./trade {seed}",
+        "outputs": "{stdout: '.+', metric: absolute-max, tolerance: 1e-3}",
+        "leave": "{functions: main}",
+    }
+    return write_project(folder, {"trade.c": source}, **keys | changes)
+
+
 class Results:
     """An output folder, read without ampt."""
 

@@ -280,8 +280,8 @@ int main(int argc, char **argv)
 {
     static const Case cases[] = {{30, 0, 0.5, 3, 20, 0.99},
                                  {30, 3, 0.5, 4, 50, 0.97},
-                                 {150, 0, 3, 1, 150, 0.9},
-                                 {150, 6, 0.5, 1, 150, 0.95},
+                                 {150, 0, 3, 1, 250, 0.95},
+                                 {150, 6, 0.5, 1, 200, 0.95},
                                  {600, 12, 0.5, 0, 400, 0.9}};
     static const char *const strategies[] = {"ga", "paper", "naive", "dd", "hierarchical", "random"};
     g_test_init(&argc, &argv, NULL);

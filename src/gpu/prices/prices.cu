@@ -9,7 +9,7 @@ namespace
 
 enum Work { multiply_add, division, root, exponential, power, sine, access, conversion };
 constexpr int threads = 256, blocks_per_processor = 8, chains = 4, rounds = 512, repeats = 5;
-constexpr int cached_values = 2048;
+constexpr unsigned cached_values = 1 << 18;
 
 /* In assembly, since the compiler would drop the conversions between one step and the next. */
 __device__ float narrow(double wide)
@@ -27,7 +27,7 @@ __device__ double widen(float value)
 }
 
 /* Every step keeps its value near 1, so that no function takes a slow path. */
-template <Work work, typename Real> __device__ Real step(Real x, Real half, const Real *table, int place)
+template <Work work, typename Real> __device__ Real step(Real x, Real half, const Real *table, unsigned place)
 {
     switch (work) {
     case division: return half / x + half;
@@ -35,7 +35,7 @@ template <Work work, typename Real> __device__ Real step(Real x, Real half, cons
     case exponential: return exp(-x) + half;
     case power: return pow(x, half) + half;
     case sine: return sin(x) + half;
-    case access: return table[place % cached_values] + x;
+    case access: return __ldcg(&table[place % cached_values]) + x;
     case conversion: return widen(narrow(x) + static_cast<float>(half));
     default: return x * half + half;
     }
@@ -46,11 +46,11 @@ template <Work work, typename Real> __global__ void exercise(Real *table, Real h
     Real values[chains], sum = 0;
     for (int chain = 0; chain < chains; chain++)
         values[chain] = half + half * (threadIdx.x + chain) / threads;
-#pragma unroll 16
+#pragma unroll(work == multiply_add ? 16 : 2)
     for (int round = 0; round < count; round++)
         for (int chain = 0; chain < chains; chain++)
-            values[chain] =
-                step<work>(values[chain], half, table, threadIdx.x + 32 * (chains * round + chain));
+            values[chain] = step<work>(values[chain], half, table,
+                                       threadIdx.x + threads * (blockIdx.x + chains * round + chain));
     for (const Real value : values) sum += value;
     if (sum < 0) table[0] = sum;
 }
@@ -115,8 +115,9 @@ int main()
     bench.print<exponential>(unit, wide);
     bench.print<power>(unit, wide);
     bench.print<sine>(unit, wide);
-    /* The addition runs while the load waits. */
-    std::printf("%.2g %.2g\n", bench.time<access, double>() / unit, bench.time<access, float>() / unit);
+    /* These loads come from the second cache. Of a program's, about half are taken to. */
+    std::printf("%.2g %.2g\n", bench.time<access, double>() / unit / 2,
+                bench.time<access, float>() / unit / 2);
     std::printf("0 %.2g\n", (bench.time<conversion, double>() / unit - 1) / 2);
     return 0;
 }

@@ -1,0 +1,181 @@
+/* A job that checks the verdict's patch on many more inputs. */
+#include "ampt/error.h"
+#include "tune/setup.h"
+#include "tune/survey.h"
+
+#include <math.h>
+
+enum { DRAWS_FOR_EACH_INPUT = 10, LEAST_INPUTS_TO_HOST = 16 };
+/* Far from the numbers that searches and held-out tests count up from 0. */
+static const guint first_drawn = 1U << 31;
+
+typedef struct {
+    AmptJob *job;
+    const AmptVerdict *verdict;
+    guint done;
+} Sweep;
+
+static bool open_result(AmptJob *job, GError **error)
+{
+    const AmptJobOptions *options = job->options;
+    if (!ampt_archive_require(options->folder, error)) return false;
+    job->archive = (options->only_input ? ampt_archive_read : ampt_archive_open)(options->folder, error);
+    if (!job->archive) return false;
+    job->history = ampt_archive_history(job->archive);
+    const AmptVerdict *verdict = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
+    if (!verdict || !verdict->gain)
+        return ampt_fail(error, AMPT_ERROR_ARCHIVE, "%s has no patch to sweep: its verdict is %s",
+                         options->folder, ampt_verdict_word(verdict));
+    const char *path = ((const AmptSetup *)ampt_history_last(job->history, AMPT_SETUP_TABLE))->project_path;
+    return options->project || g_file_test(path, G_FILE_TEST_EXISTS) ||
+           ampt_fail(error, AMPT_ERROR_PROJECT, "the project of %s is not found%s%s; give --project",
+                     options->folder, *path ? " at " : "", path);
+}
+
+static bool check_same_patch(const AmptJob *job, const AmptSetup *stored, GError **error)
+{
+    const AmptVerdict *verdict = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
+    const char *difference = ampt_setup_program_difference(job->setup, stored);
+    g_autoptr(AmptRewrite) rewrite =
+        difference ? NULL : ampt_rewrite(job->program, g_bytes_get_data(verdict->vector, NULL));
+    if (rewrite && !g_str_equal(rewrite->patch->str, verdict->patch)) difference = "another version of ampt";
+    return !difference || ampt_fail(error, AMPT_ERROR_ARCHIVE,
+                                    "the result in %s was made with %s; give --project with the project as "
+                                    "it was, or tune again with "
+                                    "`--from %s`",
+                                    job->options->folder, difference, job->options->folder);
+}
+
+static bool take_up_result(AmptJob *job, GError **error)
+{
+    if (ampt_cluster_rank(job->cluster) == 0) open_result(job, error);
+    if (!ampt_cluster_agree(job->cluster, error)) return false;
+    g_autoptr(AmptSetup) stored =
+        ampt_job_broadcast(job, &ampt_tables[AMPT_SETUP_TABLE],
+                           job->archive ? ampt_history_last(job->history, AMPT_SETUP_TABLE) : NULL);
+    const char *path = job->options->project ? job->options->project : stored->project_path;
+    if (!ampt_setup_load(job, path, error) || !ampt_setup_study(job, stored->seed, error) ||
+        !ampt_setup_describe(job, stored, error))
+        return false;
+    if (job->archive) check_same_patch(job, stored, error);
+    return ampt_cluster_agree(job->cluster, error);
+}
+
+/* The first so many inputs that differ from each other and from all that tuning used, less those done. */
+static GArray *list_inputs(Sweep *sweep)
+{
+    const AmptJob *job = sweep->job;
+    GArray *inputs = g_array_new(FALSE, FALSE, sizeof(guint));
+    const guint all = ampt_project_input_count(job->project), wanted = job->options->inputs;
+    g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) done = g_hash_table_new(g_int_hash, g_int_equal);
+    const GPtrArray *rows = ampt_history_rows(job->history, AMPT_INPUT_TABLE);
+    for (guint i = 0; i < rows->len && !all; i++)
+        g_hash_table_add(used, g_strdup(((const AmptInputRow *)rows->pdata[i])->description));
+    rows = ampt_history_rows(job->history, AMPT_SWEPT_TABLE);
+    for (guint i = 0; i < rows->len; i++) {
+        AmptSwept *swept = rows->pdata[i];
+        if (g_str_equal(swept->digest, sweep->verdict->digest)) g_hash_table_add(done, &swept->input);
+    }
+    for (guint i = 0; i < (all ? all : DRAWS_FOR_EACH_INPUT * wanted) && sweep->done + inputs->len < wanted;
+         i++) {
+        g_autoptr(AmptInput) input =
+            ampt_project_input(job->project, job->bench.seed, all ? i : first_drawn + i);
+        if (!g_hash_table_add(used, g_strdup(input->description))) continue;
+        if (g_hash_table_contains(done, &input->number))
+            sweep->done++;
+        else
+            g_array_append_val(inputs, input->number);
+    }
+    return inputs;
+}
+
+static bool record_check(AmptPair pair, gpointer context, GError **error)
+{
+    const AmptJob *job = ((const Sweep *)context)->job;
+    const AmptEvaluation *check = pair.finalist;
+    const AmptRun *run = check->runs->pdata[0];
+    g_autoptr(AmptInput) input = ampt_project_input(job->project, job->bench.seed, run->input);
+    const AmptSwept row = {check->digest, run->input,      input->description, input->command,
+                           check->island, run->outcome,    check->message,     run->errors,
+                           run->share,    check->shortcuts};
+    return ampt_archive_append(job->archive, AMPT_SWEPT_TABLE, &row, error);
+}
+
+static bool show_check(AmptPair pair, gpointer context, GError **error)
+{
+    const AmptJob *job = ((const Sweep *)context)->job;
+    const AmptRun *run = pair.finalist->runs->pdata[0];
+    g_autoptr(AmptInput) input = ampt_project_input(job->project, job->bench.seed, run->input);
+    for (guint i = 0; i < run->errors->len; i++) {
+        const AmptOutput *output = &g_array_index(job->project->outputs, AmptOutput, i);
+        ampt_job_announce(job, "%s: %s %.6g, tolerance %.3g", output->label, ampt_metric_name(output->metric),
+                          g_array_index(run->errors, double, i), output->tolerance);
+    }
+    if (run->outcome == AMPT_PASSED) ampt_job_announce(job, "`%s` passes with the patch", input->command);
+    return run->outcome == AMPT_PASSED || ampt_fail(error, AMPT_ERROR_PASS_RATE, "with the patch, `%s` %s",
+                                                    input->command, pair.finalist->message);
+}
+
+static bool check_again(Sweep *sweep, GError **error)
+{
+    const guint64 number = *sweep->job->options->only_input;
+    const guint all = ampt_project_input_count(sweep->job->project);
+    if (number > (all ? all - 1 : G_MAXUINT32))
+        return ampt_fail(error, AMPT_ERROR_USAGE, "the project has no input %" G_GUINT64_FORMAT, number);
+    g_autoptr(GArray) inputs =
+        g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(guint)), &(guint){number}, 1);
+    return ampt_survey_lead(sweep->job,
+                            &(AmptSurvey){sweep->verdict->vector, .inputs = inputs, .activity = "checking",
+                                          .take = show_check, .context = sweep},
+                            error);
+}
+
+static bool check_fresh(Sweep *sweep, GError **error)
+{
+    AmptJob *job = sweep->job;
+    const AmptAssurance given = job->options->assurance, tuned = sweep->verdict->asked;
+    const AmptSweep request = {
+        sweep->verdict->digest, job->options->inputs,
+        ampt_assurance((AmptAssurance){given.pass_rate > 0 ? given.pass_rate : tuned.pass_rate,
+                                       given.confidence > 0 ? given.confidence : tuned.confidence})};
+    g_autoptr(GArray) inputs = list_inputs(sweep);
+    const guint ranks = ampt_cluster_size(job->cluster);
+    ampt_job_announce(job, "sweeping: %u inputs done and %u to go, %u rank%s, %s", sweep->done, inputs->len,
+                      ranks, ranks == 1 ? "" : "s", job->setup->device);
+    return ampt_archive_append(job->archive, AMPT_SWEEP_TABLE, &request, error) &&
+           ampt_survey_lead(job,
+                            &(AmptSurvey){sweep->verdict->vector, .inputs = inputs, .all_ranks = true,
+                                          .hosted = true, .activity = "checking", sweep->done, record_check,
+                                          sweep},
+                            error);
+}
+
+/* Proves the short cuts on the original, as a search does. */
+static void prepare_shortcuts(AmptJob *job, GError **error)
+{
+    if (job->options->no_shortcuts || !ampt_program_times_kernels(job->program) ||
+        job->options->inputs < (guint64)LEAST_INPUTS_TO_HOST * ampt_cluster_size(job->cluster))
+        return;
+    g_autoptr(AmptEvaluation) baseline = ampt_job_baseline(job);
+    g_autoptr(GArray) first = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint)), 1);
+    if (ampt_evaluator_begin(job->evaluator, first, true, baseline, error) && baseline->message)
+        ampt_job_announce(job, "%s", baseline->message);
+}
+
+bool ampt_sweep(AmptCluster *cluster, const AmptJobOptions *options, AmptArchive **archive, GError **error)
+{
+    g_auto(AmptJob) job = {.options = options, .cluster = cluster, .start_seconds = ampt_now_seconds()};
+    if (!take_up_result(&job, error)) return false;
+    if (!options->only_input) ampt_setup_record_ranks(&job, error);
+    if (!*error) prepare_shortcuts(&job, error);
+    if (!ampt_cluster_agree(cluster, error)) return false;
+    if (job.archive) {
+        Sweep sweep = {&job, .verdict = ampt_history_last(job.history, AMPT_VERDICT_TABLE)};
+        (options->only_input ? check_again : check_fresh)(&sweep, error);
+        ampt_survey_dismiss(&job);
+    } else {
+        ampt_survey_serve(&job);
+    }
+    return options->only_input ? ampt_cluster_agree(cluster, error) : ampt_job_finish(&job, archive, error);
+}
