@@ -69,7 +69,7 @@ foreach(source ${unit_tests})
 endforeach()
 add_custom_target(unit-tests DEPENDS ${unit_targets})
 
-foreach(name evaluations patches searches)
+foreach(name appends evaluations patches searches)
   add_executable(${name} EXCLUDE_FROM_ALL tests/bench/${name}.c)
   target_link_libraries(${name} PRIVATE cli)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
