@@ -5,11 +5,13 @@
 
 #include <math.h>
 
-/* More at once take more runs to get as far. */
-enum { MOST_PENDING = 4, BLIND_TRIES = 200 };
+/* More at once take more runs to get as far, above all while the models know little. */
+enum { FIRST_PENDING = 2, MOST_PENDING = 4, RUNS_FOR_ONE_MORE = 10, BLIND_TRIES = 200 };
+/* Runs teach most if about half pass. Its caution follows, whatever the error model's bias. */
+static const double wanted_passes = 0.45, wariness_step = 0.3, least_wariness = -1, most_wariness = 1.5;
 /* What a run without an improvement costs in patience. One that the models advised against costs 1. */
 static const double cost_of_promising = 0.3, cost_of_recalled = 0.2;
-static const double daring = 0.5, noise_in_resolutions = 2;
+static const double daring = 0.55, noise_in_resolutions = 2;
 
 typedef struct {
     AmptSearch *search;
@@ -19,7 +21,9 @@ typedef struct {
     AmptBreeder breeder;
     GPtrArray *under_way; /* of vectors */
     GHashTable *doubted;  /* the fingerprints of proposals that the models advised against */
-    double patience, spent;
+    double spent;         /* of its patience, since the last improvement */
+    double fastest;       /* the least ratio of any run, accurate or not */
+    double wariness;      /* the logarithm of a factor on its caution */
     const AmptIndividual *stripped;
     bool exhausted; /* breeding has found nothing new since the last lesson */
 } Guided;
@@ -39,7 +43,7 @@ static gpointer start(AmptSearch *search)
                        .time = ampt_time_model_new(space->workload, &space->prices, space->shares,
                                                    noise_in_resolutions * space->resolution),
                        .doubted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
-                       .patience = fmax(3, (7.5 + 0.45 * sqrt(space->gene_count)) / sqrt(space->islands))};
+                       .fastest = 1};
     const AmptPartition *by_function = guided->partitions->pdata[guided->partitions->len - 1];
     guided->error = ampt_error_model_new(space->workload, by_function->group_of, search->random);
     if (!has(guided, AMPT_GROUPS)) g_ptr_array_set_size(guided->partitions, 1);
@@ -84,6 +88,11 @@ static void learn(gpointer state, const AmptLesson *lesson)
     if (lesson->origin != AMPT_IMPORTED)
         guided->spent += lesson->origin == AMPT_RECALLED ? cost_of_recalled : doubted ? 1 : cost_of_promising;
     if (lesson->improves) guided->spent = 0;
+    const AmptScore score = lesson->individual->score;
+    guided->fastest = fmin(guided->fastest, score.ratio);
+    if (lesson->origin == AMPT_MEASURED)
+        guided->wariness = CLAMP(guided->wariness + wariness_step * (wanted_passes - (score.excess <= 1)),
+                                 least_wariness, most_wariness);
     guided->exhausted = false;
 }
 
@@ -137,10 +146,20 @@ static GBytes *strip_best(Guided *guided)
     return offer(guided, guided->breeder.mutant->levels);
 }
 
+/* It is less once most of what any run has gained is had within the tolerance. */
+static double patience(const Guided *guided)
+{
+    const AmptSearch *search = guided->search;
+    const double seen = 1 - guided->fastest;
+    const double missing = seen > search->space.resolution ? (search->record - guided->fastest) / seen : 1;
+    return fmax(3, 2.2 * sqrt((double)search->space.gene_count / search->space.islands) *
+                       fmin(1, 0.25 + 2.5 * missing));
+}
+
 static guint remaining(gconstpointer state)
 {
     const Guided *guided = state;
-    const double left = guided->patience - guided->spent - cost_of_promising * guided->search->pending;
+    const double left = patience(guided) - guided->spent - cost_of_promising * guided->search->pending;
     return guided->exhausted ? 0 : (guint)ceil(fmax(0, 2 * left));
 }
 
@@ -153,7 +172,8 @@ static GBytes *breed(Guided *guided)
     start_from_best(guided, weights);
     /* Islands differ in the risk that they like, and each takes another's now and then. */
     breeder->caution =
-        cautions[(search->space.island + ampt_random_below(&search->random, 2)) % G_N_ELEMENTS(cautions)];
+        cautions[(search->space.island + ampt_random_below(&search->random, 2)) % G_N_ELEMENTS(cautions)] *
+        exp(guided->wariness);
     bool found = has(guided, AMPT_FILTER) && ampt_breed_on_models(breeder);
     for (guint tries = 0; !found && tries < BLIND_TRIES; tries++)
         found = ampt_breed_blindly(breeder, 1 + tries / 20);
@@ -173,7 +193,10 @@ static GBytes *propose(gpointer state)
 {
     Guided *guided = state;
     GBytes *vector = offer_all_low(guided);
-    if (vector || guided->search->pending >= MOST_PENDING) return vector;
+    if (vector ||
+        guided->search->pending >=
+            MIN(MOST_PENDING, FIRST_PENDING + g_hash_table_size(guided->search->seen) / RUNS_FOR_ONE_MORE))
+        return vector;
     /* Until a run has spoken, the error model knows nothing. */
     if (guided->search->pending + 1 == g_hash_table_size(guided->search->seen) && guided->search->pending)
         return NULL;
