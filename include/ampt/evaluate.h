@@ -14,10 +14,13 @@ typedef struct {
     const AmptPlacement *placement;
     guint64 seed;
     const AmptWorkspace *reference; /* the revision that gives the right values; NULL for the original */
+    const char *store;              /* a folder for the original's outputs on validation inputs, or NULL */
 } AmptBench;
 
 /* The least relative change of time that is taken for real. */
 double ampt_bench_resolution(const AmptBench *bench);
+/* The time that the search is about. */
+double ampt_run_seconds(const AmptBench *bench, const AmptRun *run);
 /* For kernels, those of this kind of GPU, which are measured once and kept in the user's cache. */
 AmptPrices ampt_bench_prices(const AmptBench *bench);
 /* For one island, and without a strategy. `shares` is the original's ampt_runs_parts. */
@@ -92,6 +95,11 @@ bool ampt_trial_time(AmptTrial *trial, guint input, AmptClock clock, AmptPair pa
 /* Lets checks take the evaluator's short cuts for the original and, if `rewrite` is given, for the finalist.
  * A check that fails is repeated without them. */
 void ampt_trial_hasten(AmptTrial *trial, const AmptEvaluator *evaluator, const AmptRewrite *rewrite);
+
+/* The original's run on the first validation input; `record` gets it unless it was kept from before. A
+ * time-out of 0 leaves the project's. */
+AmptRun *ampt_trial_probe(const AmptBench *bench, double timeout_seconds, AmptEvaluation *record,
+                          GError **error);
 
 /* Checks accuracy only, beside other checks. */
 void ampt_trial_submit(AmptTrial *trial, guint input);

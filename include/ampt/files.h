@@ -15,6 +15,10 @@ bool ampt_write_all(int fd, const void *data, gsize size);
 bool ampt_write_scratch(const char *path, const void *data, gsize size, GError **error);
 bool ampt_write_bytes(const char *path, GBytes *bytes, GError **error);
 
+/* Copies all of an open file to a new one. */
+bool ampt_copy_content(int source, const char *path, GError **error);
+bool ampt_send_all(int source, int target);
+
 GBytes *ampt_read_bytes(const char *path, GError **error);
 bool ampt_checksum_file(GChecksum *checksum, const char *path, GError **error);
 
@@ -35,3 +39,15 @@ char *ampt_log_tail(const char *path);
 
 /* Where one of the libraries and programs that are installed beside ampt belongs. */
 char *ampt_companion_path(const char *name);
+
+/* The paths that match a shell pattern from `folder`, as the pattern spells them. Numbers in them count up.
+ */
+GPtrArray *ampt_glob(const char *folder, const char *pattern);
+
+/* A NULL-terminated list of strings. */
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Whether no shell could take it for more than a word. */
+bool ampt_is_plain_word(const char *text);
+/* The text, quoted for a shell if it needs that. */
+char *ampt_shell_word(const char *text);

@@ -19,6 +19,7 @@ typedef enum {
     AMPT_CUDA_ERROR,
     AMPT_FEWER_LAUNCHES,
     AMPT_NO_TRACE,
+    AMPT_WRONG_TEXT, /* it did not print what it must, or printed what it must not */
     AMPT_OUTCOME_COUNT,
 } AmptOutcome;
 
@@ -59,7 +60,7 @@ typedef struct {
     char *settings_digest, *source_digest, *genes_digest, *compile_lines;
     char *device;
     guint64 seed;
-    char *timed, *scope; /* "kernels" or "wall"; "random" or "fixed" */
+    char *timed, *scope; /* "kernels", "wall" or "figure"; "random" or "fixed" */
     char *project_file;
     char *strategy; /* and what it does without */
     char *project_path;
@@ -106,6 +107,8 @@ typedef struct {
     double ratio;         /* its time over the original's on that input and device; NaN unless it was timed */
     GArray *kernel_times; /* seconds in each of ampt_program_kernels; kept only for the search */
     double reference_seconds; /* of the reference revision's run that went before the original's */
+    double figure;            /* of merit, as a time: a rate's inverse */
+    guint fails_own_check;
 } AmptRun;
 
 /* How an evaluation of the search saved time. */
@@ -151,6 +154,7 @@ typedef struct {
     double pass_rate; /* that the held-out inputs show, with the confidence that was asked for */
     AmptFate previous;
     char *regression;
+    guint own_check_failures; /* among the held-out inputs */
 } AmptVerdict;
 
 /* One held-out test. Its inputs stand before it. */
@@ -294,7 +298,8 @@ guint ampt_history_holdout_tries(const AmptHistory *history);
 const GPtrArray *ampt_history_holdout_runs(const AmptHistory *history);
 /* That test, if it was interrupted: nothing else has been searched or decided since. */
 const AmptAttempt *ampt_history_open_attempt(const AmptHistory *history);
-/* The first input number that has not been used. */
+/* The first input number that has not been used, modulo this. */
+#define AMPT_INPUT_NUMBERS (1U << 30)
 guint ampt_history_fresh_input(const AmptHistory *history);
 /* Whether no input has been drawn and no candidate has run since the last verdict. */
 bool ampt_history_ends_in_verdict(const AmptHistory *history);

@@ -18,8 +18,14 @@ AmptProgram *ampt_original_analyze(const AmptOriginal *original, GError **error)
 const AmptWorkspace *ampt_original_workspace(const AmptOriginal *original);
 double ampt_original_build_seconds(const AmptOriginal *original);
 
-/* Learns which files each compile line reads. The three calls that follow need this. */
-bool ampt_original_trace(AmptOriginal *original, guint threads, GError **error);
+/* Builds and analyzes the project, and readies it for candidates. The calls that follow need this. */
+AmptOriginal *ampt_original_study(const AmptProject *project, const char *left_out, guint threads,
+                                  AmptProgram **program, GError **error);
+/* Builds clean copies with the patch, or for NULL without, by each command that candidates are not built
+ * with. */
+bool ampt_original_try_builds(const AmptOriginal *original, const AmptRewrite *rewrite, GError **error);
+/* What a run must have in its environment, as "LD_PRELOAD=...", or NULL. */
+char *ampt_original_preload(const AmptOriginal *original);
 /* A checksum of the project's files that the compilers and the run command read, as that copy has them. */
 char *ampt_original_source_digest(const AmptOriginal *original, const AmptWorkspace *copy);
 /* The compile lines as text, with "." for the copy. */
@@ -39,6 +45,11 @@ typedef enum {
 bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, AmptBuildKind kind,
                           GError **error);
 
+/* The same source, built for an input. That is the copy itself unless the build has parameters. Safe to call
+ * from several threads at once. */
+AmptWorkspace *ampt_workspace_for_input(const AmptWorkspace *workspace, const AmptInput *input,
+                                        GError **error);
+
 /* What follows each of several patches in one text. */
 #define AMPT_PATCH_END "\f\n"
 
@@ -50,6 +61,11 @@ bool ampt_workspace_build_reference(AmptWorkspace *workspace, const char *revisi
 /* A checksum of what the compile lines made; NULL if the build has moved or removed any of it. */
 char *ampt_workspace_code_digest(const AmptWorkspace *workspace);
 
-/* Makes `path` a folder that looks like the built copy, but lacks the files `left_out`. */
-bool ampt_workspace_mirror(const AmptWorkspace *workspace, const char *path, const char *const *left_out,
-                           GError **error);
+/* The folder where its commands start. */
+char *ampt_workspace_folder(const AmptWorkspace *workspace);
+
+/* Makes `path` a folder that looks like the built copy. Unless it is to be
+ * `separate`, code and large files are links. */
+bool ampt_workspace_mirror(const AmptWorkspace *workspace, const char *path, bool separate, GError **error);
+/* Adds the files of one folder to another in the same way. */
+bool ampt_folder_mirror(const char *folder, const char *path, bool separate, GError **error);

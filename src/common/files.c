@@ -5,11 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <glob.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
-enum { TAIL_BYTES = 2000, TAIL_LINES = 15, OPEN_FOLDERS = 16 };
+enum { TAIL_BYTES = 2000, TAIL_LINES = 15, OPEN_FOLDERS = 16, SEND_BYTES = 1 << 30 };
 
 void ampt_fd_close(AmptFd fd)
 {
@@ -37,6 +39,19 @@ bool ampt_write_scratch(const char *path, const void *data, gsize size, GError *
 bool ampt_write_bytes(const char *path, GBytes *bytes, GError **error)
 {
     return ampt_write_scratch(path, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+}
+
+bool ampt_send_all(int source, int target)
+{
+    ssize_t sent;
+    for (off_t at = 0; (sent = sendfile(target, source, &at, SEND_BYTES)) > 0;) continue;
+    return sent == 0;
+}
+
+bool ampt_copy_content(int source, const char *path, GError **error)
+{
+    g_auto(AmptFd) target = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return (target >= 0 && ampt_send_all(source, target)) || ampt_fail_errno(error, "write", path);
 }
 
 GBytes *ampt_read_bytes(const char *path, GError **error)
@@ -110,4 +125,36 @@ char *ampt_companion_path(const char *name)
     g_autofree char *self = ampt_path_resolve("/proc/self/exe", NULL);
     g_autofree char *path = g_build_filename(self, "..", "..", "lib", "ampt", name, NULL);
     return g_canonicalize_filename(path, NULL);
+}
+
+static int compare_versions(gconstpointer first, gconstpointer second)
+{
+    return strverscmp(*(char *const *)first, *(char *const *)second);
+}
+
+GPtrArray *ampt_glob(const char *folder, const char *pattern)
+{
+    const bool absolute = g_path_is_absolute(pattern);
+    g_autoptr(GString) whole = g_string_new("");
+    for (const char *at = folder; *at && !absolute; at++)
+        g_string_append_printf(whole, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
+    g_string_append_printf(whole, "%s%s", absolute ? "" : "/", pattern);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    glob_t found = {0};
+    glob(whole->str, GLOB_NOSORT, NULL, &found);
+    for (gsize i = 0; i < found.gl_pathc; i++)
+        g_ptr_array_add(paths, g_strdup(found.gl_pathv[i] + (absolute ? 0 : strlen(folder) + 1)));
+    globfree(&found);
+    g_ptr_array_sort(paths, compare_versions);
+    return paths;
+}
+
+bool ampt_is_plain_word(const char *text)
+{
+    return *text && !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.,:/+-")];
+}
+
+char *ampt_shell_word(const char *text)
+{
+    return ampt_is_plain_word(text) ? g_strdup(text) : g_shell_quote(text);
 }

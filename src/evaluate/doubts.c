@@ -14,7 +14,9 @@ static double print_resolution(const AmptOutput *output, const GList *samples, g
         finest.digits = MAX(finest.digits, values->printing.digits);
         if (values->printing.digits) finest.last_place = fmin(finest.last_place, values->printing.last_place);
     }
-    if (!finest.digits || finest.digits >= DBL_DECIMAL_DIG) return 0;
+    if (!finest.digits || (output->tolerance == 0 && output->metric == AMPT_VALUE) ||
+        output->metric == AMPT_EXACT || finest.digits >= DBL_DECIMAL_DIG)
+        return 0;
     const double relative = pow(10, -(double)finest.digits);
     if (output->metric == AMPT_ULP) return relative / DBL_EPSILON;
     return output->metric == AMPT_RELATIVE_L2 || output->metric == AMPT_RELATIVE_MAX ? relative
@@ -34,6 +36,22 @@ static bool have_same_values(const AmptSample *first, const AmptSample *second)
     return true;
 }
 
+/* As it does if the outputs are only figures that it prints about itself, or a word such as PASS. */
+static bool rests_on_own_check(const AmptProject *project, const AmptSample *sample)
+{
+    enum { LONGEST_WORD = 32 };
+    for (guint i = 0; i < project->outputs->len; i++) {
+        const AmptOutput *output = &g_array_index(project->outputs, AmptOutput, i);
+        const AmptValues *values = sample->values->pdata[i];
+        bool word = output->metric == AMPT_EXACT && output->pattern && values->count <= LONGEST_WORD;
+        double letters[LONGEST_WORD];
+        word = word && ampt_values_read(values, 0, values->count, letters, NULL);
+        for (guint j = 0; word && j < values->count; j++) word = !g_ascii_isdigit((int)letters[j]);
+        if (output->metric != AMPT_VALUE && !word) return false;
+    }
+    return true;
+}
+
 char **ampt_doubts(const AmptProject *project, const GList *samples)
 {
     GPtrArray *doubts = g_ptr_array_new();
@@ -46,7 +64,12 @@ char **ampt_doubts(const AmptProject *project, const GList *samples)
                                             "hide errors up to about %.1g; print more of them",
                                             output->label, output->tolerance, resolution));
     }
-    bool same = samples && samples->next;
+    if (rests_on_own_check(project, samples->data))
+        g_ptr_array_add(
+            doubts,
+            g_strdup("only the program's own check guards the run, and a candidate can lower that too; "
+                     "compare its results, as with an `array` output"));
+    bool same = samples->next && !rests_on_own_check(project, samples->data);
     for (const GList *other = samples; same && (other = other->next);)
         same = have_same_values(samples->data, other->data);
     if (same)

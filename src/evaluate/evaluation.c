@@ -57,13 +57,17 @@ void ampt_evaluation_add(AmptEvaluation *evaluation, const AmptSample *sample)
     evaluation->message = g_strdup(sample->message);
 }
 
+bool ampt_lock_for_work(const AmptBench *bench, AmptFd *lock, GError **error)
+{
+    return ampt_program_times_kernels(bench->program) ||
+           ampt_lock_file(bench->placement->node_lock, LOCK_SH, lock, error);
+}
+
 bool ampt_evaluation_build(const AmptBench *bench, AmptWorkspace *workspace, const AmptRewrite *rewrite,
                            AmptBuildKind kind, AmptEvaluation *record, GError **error)
 {
     g_auto(AmptFd) lock = -1;
-    if (!ampt_program_times_kernels(bench->program) &&
-        !ampt_lock_file(bench->placement->node_lock, LOCK_SH, &lock, error))
-        return false;
+    if (!ampt_lock_for_work(bench, &lock, error)) return false;
     const double start = ampt_now_seconds();
     g_autoptr(GError) failure = NULL;
     const bool built = ampt_workspace_build(workspace, rewrite, kind, &failure);

@@ -201,6 +201,7 @@ static bool add_reference(AmptEvaluator *evaluator, guint input, AmptEvaluation 
         reference->run->wall_seconds = fmin(reference->run->wall_seconds, repeat->run->wall_seconds);
     }
     reference->run->kernel_seconds = fmin(reference->run->kernel_seconds, repeat->run->kernel_seconds);
+    reference->run->figure = fmin(reference->run->figure, repeat->run->figure);
     reference->run->ratio = 1;
     if (evaluator->memory) {
         const char *replayed =
@@ -223,6 +224,7 @@ static AmptHosts *hosts_of(const AmptEvaluator *evaluator)
 bool ampt_evaluator_begin(AmptEvaluator *evaluator, const GArray *inputs, bool shortcuts,
                           AmptEvaluation *record, GError **error)
 {
+    shortcuts &= !evaluator->bench->project->build_varies;
     if (shortcuts && !evaluator->memory && g_hash_table_size(evaluator->references) == 0)
         evaluator->memory = ampt_run_memory_new();
     if (!shortcuts) g_clear_pointer(&evaluator->shortcuts, ampt_shortcuts_free);

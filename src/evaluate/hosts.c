@@ -18,7 +18,7 @@ typedef struct {
 
 struct AmptHosts {
     const AmptPlacement *placement;
-    char *runtime;
+    char *runtime, *preload;
     Host hosts[AMPT_MOST_HOSTS];
     guint count;
     GAsyncQueue *idle;
@@ -42,7 +42,7 @@ static bool start(const AmptHosts *hosts, Host *host, GError **error)
         .argv = (const char *[]){program, hosts->runtime, hosts->placement->gpu_lock, NULL},
         .directory = "/",
         .environment = (const char *[]){device, injection, socket, AMPT_TRACE_FILE "=/dev/null",
-                                        "CUDA_CACHE_DISABLE=1", NULL},
+                                        "CUDA_CACHE_DISABLE=1", hosts->preload, NULL},
         .stdout_path = host->log};
     return (host->process = ampt_child_start(&command, error));
 }
@@ -56,10 +56,10 @@ static void add_host(AmptHosts *hosts)
     g_async_queue_push(hosts->idle, host);
 }
 
-AmptHosts *ampt_hosts_new(const AmptPlacement *placement, const char *runtime)
+AmptHosts *ampt_hosts_new(const AmptPlacement *placement, const char *runtime, const char *preload)
 {
     AmptHosts *hosts = g_new(AmptHosts, 1);
-    *hosts = (AmptHosts){placement, g_strdup(runtime), .idle = g_async_queue_new()};
+    *hosts = (AmptHosts){placement, g_strdup(runtime), g_strdup(preload), .idle = g_async_queue_new()};
     add_host(hosts);
     return hosts;
 }
@@ -85,6 +85,7 @@ void ampt_hosts_free(AmptHosts *hosts)
     }
     g_async_queue_unref(hosts->idle);
     g_free(hosts->runtime);
+    g_free(hosts->preload);
     g_free(hosts);
 }
 

@@ -8,8 +8,8 @@ enum { AMPT_MOST_HOSTS = 4 };
 
 typedef struct AmptHosts AmptHosts;
 
-/* There is one at first. */
-AmptHosts *ampt_hosts_new(const AmptPlacement *placement, const char *runtime);
+/* There is one at first. `preload` is a variable for their environment, or NULL. */
+AmptHosts *ampt_hosts_new(const AmptPlacement *placement, const char *runtime, const char *preload);
 void ampt_hosts_free(AmptHosts *hosts);
 
 /* These two need all hosts idle. The first starts so many, or as many as there were if that is more. */

@@ -30,12 +30,16 @@ static double unit_in_last_place(double value, AmptFormat format)
 static void find_deviations(const AmptOutput *output, Block *block)
 {
     for (guint i = 0; i < BLOCK; i++) block->deviations[i] = block->values[i] - block->expected[i];
+    for (guint i = 0; i < BLOCK && output->metric == AMPT_VALUE; i++)
+        block->deviations[i] =
+            fmax(0, fmax(block->values[i] - output->greatest, output->least - block->values[i]));
     if (output->metric != AMPT_RELATIVE_MAX && output->metric != AMPT_ULP) return;
-    for (guint i = 0; i < BLOCK; i++)
+    for (guint i = 0; i < BLOCK; i++) {
+        const double size = MAX(fabs(block->expected[i]), output->floor);
         if (block->deviations[i] != 0 && isfinite(block->expected[i]))
-            block->deviations[i] /= output->metric == AMPT_ULP
-                                        ? unit_in_last_place(block->expected[i], output->format)
-                                        : fabs(block->expected[i]);
+            block->deviations[i] /=
+                output->metric == AMPT_ULP ? unit_in_last_place(size, output->format) : size;
+    }
 }
 
 /* One value at a time, for blocks with values that are huge, tiny or not finite. */
@@ -49,7 +53,7 @@ static void add_carefully(const AmptOutput *output, const Block *block, gsize co
                 output->metric == AMPT_VALUE || !(value == expected || (isnan(value) && isnan(expected)));
             continue;
         }
-        totals->largest = fmax(totals->largest, fabs(output->metric == AMPT_VALUE ? value : deviation));
+        totals->largest = fmax(totals->largest, fabs(deviation));
         totals->squared_error += (long double)deviation * deviation;
         totals->squared_size += (long double)expected * expected;
         totals->compared++;
@@ -103,6 +107,9 @@ bool ampt_compare(const AmptOutput *output, const AmptValues *values, const Ampt
         if (output->metric == AMPT_VALUE || !add_quickly(block, count, &totals))
             add_carefully(output, block, count, &totals);
     }
+    if (reference->norm > 0) totals.squared_size = (long double)reference->norm * reference->norm;
+    totals.squared_size =
+        fmaxl(totals.squared_size, (long double)output->floor * output->floor * totals.compared);
     const bool by_norm = output->metric == AMPT_RELATIVE_L2 && totals.largest > 0;
     *deviation = by_norm ? (double)sqrtl(totals.squared_error / totals.squared_size) : totals.largest;
     if (totals.not_finite || !totals.compared) *deviation = NAN;

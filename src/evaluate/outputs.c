@@ -11,12 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LONGEST_NUMBER = 400, EXACT_DIGITS = 15, SPILL_VALUES = 1 << 16, INSPECTED_VALUES = 4096 };
+enum { SPILL_VALUES = 1 << 16, INSPECTED_VALUES = 4096 };
 
-/* Parsed values on their way to a file, so that memory holds few of them. */
+/* Values on their way to a file, so that memory holds few of them. */
 typedef struct {
+    const AmptOutput *output;
     GArray *pending;
     AmptValues *values;
+    long double squares;
     int failure; /* the errno of a failed write */
 } Spill;
 
@@ -28,148 +30,180 @@ static void flush(Spill *spill)
     g_array_set_size(spill->pending, 0);
 }
 
-/* Spares strtod for what `%f` prints. One division of two exact values rounds correctly. */
-static gsize scan_short_decimal(const char *text, gsize length, double *number)
+static void add(Spill *spill, double number)
 {
-    gsize at = *text == '-', count = 0;
-    double digits = 0, scale = 1;
-    for (bool fraction = false; at < length && count <= EXACT_DIGITS; at++) {
-        if (text[at] == '.' && !fraction) {
-            fraction = true;
-            continue;
-        }
-        if (!g_ascii_isdigit(text[at])) break;
-        digits = 10 * digits + (text[at] - '0');
-        scale *= fraction ? 10 : 1;
-        count++;
-    }
-    *number = (*text == '-' ? -digits : digits) / scale;
-    return count && count <= EXACT_DIGITS && (at == length || !g_ascii_isalnum(text[at])) ? at : 0;
+    if (g_array_append_val(spill->pending, number)->len == SPILL_VALUES) flush(spill);
 }
 
-/* Reads the number that `text` starts with, and returns its length, or 0. */
-static gsize scan_number(const char *text, gsize length, double *number)
+static void add_printed(gpointer context, double number, const char *word, gsize length)
 {
-    char word[LONGEST_NUMBER + 1], *end;
-    gsize size = scan_short_decimal(text, length, number);
-    if (size || !(g_ascii_isalnum(*text) || *text == '+' || *text == '-' || *text == '.')) return size;
-    for (; size < MIN(length, LONGEST_NUMBER) &&
-           (g_ascii_isalnum(text[size]) || (text[size] && strchr("+-.", text[size])));
-         size++)
-        word[size] = text[size];
-    word[size] = 0;
-    *number = g_ascii_strtod(word, &end);
-    if (end > word && g_ascii_tolower(*end) == 'd') {
-        *end = 'e'; /* Fortran's exponent */
-        *number = g_ascii_strtod(word, &end);
-    }
-    /* "inf" and "nan" also start ordinary words. */
-    return !isfinite(*number) && g_ascii_isalpha(*end) ? 0 : (gsize)(end - word);
+    Spill *spill = context;
+    const bool inspected = spill->values->count + spill->pending->len < INSPECTED_VALUES,
+               whole = number == floor(number);
+    add(spill, number);
+    if (!isfinite(number)) return;
+    const AmptPrinting printing = inspected || whole ? ampt_printing_of(word, length) : (AmptPrinting){0};
+    if (!whole || printing.last_place > 1) spill->squares += (long double)number * number;
+    if (!printing.digits) return;
+    AmptPrinting *finest = &spill->values->printing;
+    finest->last_place = finest->digits ? fmin(finest->last_place, printing.last_place) : printing.last_place;
+    finest->digits = MAX(finest->digits, printing.digits);
 }
 
-static void note_printing(AmptPrinting *printing, const char *text, gsize length)
+static bool is_taken_as_bytes(const AmptOutput *output)
 {
-    g_autofree char *word = g_strndup(text, length);
-    const gsize mantissa = strcspn(word, "eEdD"), point = strcspn(word, ".");
-    guint digits = 0;
-    for (gsize i = strcspn(word, "123456789"); i < mantissa; i++) digits += g_ascii_isdigit(word[i]);
-    if (!digits || (point == length && mantissa == length)) return;
-    const double exponent = mantissa < length ? g_ascii_strtod(word + mantissa + 1, NULL) : 0;
-    const double place = pow(10, exponent - (point < mantissa ? (double)(mantissa - point - 1) : 0));
-    printing->last_place = printing->digits ? fmin(printing->last_place, place) : place;
-    printing->digits = MAX(printing->digits, digits);
+    return output->metric == AMPT_COMMAND ||
+           (output->metric == AMPT_EXACT && !output->columns && output->format != AMPT_HDF5);
 }
 
-static void scan_text(const char *text, gsize length, Spill *spill)
+static void add_text(Spill *spill, const char *text, gsize length)
 {
-    for (gsize at = 0; at < length;) {
-        double number;
-        const gsize size = scan_number(text + at, length - at, &number);
-        if (size) g_array_append_val(spill->pending, number);
-        if (size && spill->values->count + spill->pending->len <= INSPECTED_VALUES)
-            note_printing(&spill->values->printing, text + at, size);
-        if (spill->pending->len == SPILL_VALUES) flush(spill);
-        at += size;
-        if (size) continue;
-        /* A digit within a name, as in "L2", is no value. */
-        const gsize start = at;
-        while (at < length && (g_ascii_isalnum(text[at]) || text[at] == '_')) at++;
-        at += at == start;
-    }
+    if (spill->output->columns)
+        ampt_scan_columns(text, length, spill->output->columns, add_printed, spill);
+    else if (!is_taken_as_bytes(spill->output))
+        ampt_scan_numbers(text, length, add_printed, spill);
+    else
+        for (gsize i = 0; i < length; i++) add(spill, (guint8)text[i]);
 }
 
-static bool scan_matches(const GRegex *pattern, const char *text, gsize length, Spill *spill, GError **error)
+static bool add_matches(Spill *spill, const char *text, gsize length, GError **error)
 {
+    const AmptOutput *output = spill->output;
     g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match_full(pattern, text, (gssize)length, 0, 0, &match, NULL))
+    if (!g_regex_match_full(output->pattern, text, (gssize)length, 0, 0, &match, NULL))
         return ampt_fail(error, AMPT_ERROR_OUTPUT, "matches nothing");
-    const int groups = g_regex_get_capture_count(pattern);
-    do {
-        for (int group = MIN(1, groups), start, end; group <= groups; group++)
-            if (g_match_info_fetch_pos(match, group, &start, &end) && start >= 0)
-                scan_text(text + start, end - start, spill);
-    } while (g_match_info_next(match, NULL));
+    const int groups = g_regex_get_capture_count(output->pattern);
+    g_autofree int *starts = g_new(int, groups + 1), *ends = g_new(int, groups + 1);
+    for (bool more = true; more;) {
+        for (int group = 0; group <= groups; group++)
+            if (!g_match_info_fetch_pos(match, group, &starts[group], &ends[group])) starts[group] = -1;
+        more = output->matches != AMPT_FIRST_MATCH && g_match_info_next(match, NULL);
+        for (int group = MIN(1, groups); group <= groups && !(more && output->matches == AMPT_LAST_MATCH);
+             group++)
+            if (starts[group] >= 0) add_text(spill, text + starts[group], ends[group] - starts[group]);
+    }
     return true;
 }
 
-static bool parse_values(const AmptOutput *output, const char *path, Spill *spill, GError **error)
+static double raw_value(const char *bytes, gsize width)
 {
-    if (output->format == AMPT_HDF5)
-        return ampt_hdf5_read_values(path, output->dataset, spill->pending, error);
+    float narrow;
+    double wide;
+    if (width == 1) return (guint8)*bytes;
+    memcpy(width == sizeof narrow ? (void *)&narrow : (void *)&wide, bytes, width);
+    return width == sizeof narrow ? narrow : wide;
+}
+
+static gsize raw_width(const AmptOutput *output)
+{
+    return is_taken_as_bytes(output) ? 1 : output->format == AMPT_F32 ? sizeof(float) : sizeof(double);
+}
+
+static bool check_raw_size(const AmptOutput *output, gsize size, GError **error)
+{
+    const gsize row = raw_width(output) * MAX(output->width, 1);
+    return size % row == 0 ||
+           ampt_fail(error, AMPT_ERROR_OUTPUT, "has %zu bytes, which is no whole number of %zu-byte %s", size,
+                     row, output->width ? "rows" : "values");
+}
+
+static bool add_raw(Spill *spill, const char *bytes, gsize size, GError **error)
+{
+    const AmptOutput *output = spill->output;
+    const gsize width = raw_width(output);
+    if (!check_raw_size(output, size, error)) return false;
+    for (gsize row = 0; row < size; row += width * MAX(output->width, 1))
+        for (guint i = 0; i < (output->columns ? output->columns->len : 1); i++)
+            add(spill,
+                raw_value(bytes + row +
+                              (output->columns ? (g_array_index(output->columns, guint, i) - 1) * width : 0),
+                          width));
+    return true;
+}
+
+static bool add_file(Spill *spill, const char *path, GError **error)
+{
+    const AmptOutput *output = spill->output;
+    if (output->format == AMPT_HDF5) {
+        g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(double));
+        return ampt_hdf5_read_values(path, output->dataset, all, error) &&
+               add_raw(spill, all->data, all->len * sizeof(double), error);
+    }
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
     if (!file) return false;
     const gsize size = g_mapped_file_get_length(file);
-    const char *text = size ? g_mapped_file_get_contents(file) : "";
-    if (output->pattern) return scan_matches(output->pattern, text, size, spill, error);
-    scan_text(text, size, spill);
+    const char *at = size ? g_mapped_file_get_contents(file) : "", *end = at + size;
+    if (output->format != AMPT_TEXT)
+        return add_raw(spill, at + MIN(output->skip, size), size - MIN(output->skip, size), error);
+    if (size > 1 && (memcmp(at, "\xff\xfe", 2) == 0 || memcmp(at, "\xfe\xff", 2) == 0) &&
+        !is_taken_as_bytes(output))
+        return ampt_fail(error, AMPT_ERROR_OUTPUT, "is UTF-16 text; write it as ASCII or UTF-8");
+    for (guint lines = 0; lines < output->skip && at < end; at++)
+        lines += *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+    if (output->pattern) return add_matches(spill, at, end - at, error);
+    add_text(spill, at, end - at);
     return true;
 }
 
-static bool convert(const AmptOutput *output, const char *source, AmptValues *values, GError **error)
+static bool convert(const AmptOutput *output, const char *const *sources, AmptValues *values, GError **error)
 {
     g_autofree char *path = ampt_process_scratch_path("values");
     values->file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (values->file < 0) return ampt_fail_errno(error, "create", path);
     unlink(path);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(double));
-    Spill spill = {pending, values, 0};
-    if (!parse_values(output, source, &spill, error)) return false;
+    Spill spill = {output, pending, .values = values};
+    for (; *sources; sources++)
+        if (!add_file(&spill, *sources, error)) return false;
     flush(&spill);
+    values->norm = (double)sqrtl(spill.squares);
     errno = spill.failure;
     return !spill.failure || ampt_fail_errno(error, "write", path);
 }
 
-static bool open_values(const AmptOutput *output, const char *path, AmptValues *values, GError **error)
+static bool open_values(const AmptOutput *output, const char *const *paths, AmptValues *values,
+                        GError **error)
 {
     struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return ampt_fail(error, AMPT_ERROR_OUTPUT, "was not written");
-    if (access(path, R_OK) != 0) return ampt_fail(error, AMPT_ERROR_OUTPUT, "cannot be read");
-    if (output->pattern || output->format == AMPT_TEXT || output->format == AMPT_HDF5)
-        return convert(output, path, values, error);
-    if (output->format == AMPT_F32) values->width = sizeof(float);
-    if (status.st_size % values->width)
-        return ampt_fail(error, AMPT_ERROR_OUTPUT,
-                         "has %zu bytes, which is no whole number of %zu-byte values", (gsize)status.st_size,
-                         values->width);
+    if (!*paths) return ampt_fail(error, AMPT_ERROR_OUTPUT, "was not written");
+    for (const char *const *path = paths; *path; path++) {
+        if (stat(*path, &status) != 0 || !S_ISREG(status.st_mode))
+            return ampt_fail(error, AMPT_ERROR_OUTPUT, "was not written");
+        if (access(*path, R_OK) != 0) return ampt_fail(error, AMPT_ERROR_OUTPUT, "cannot be read");
+    }
+    const bool raw = is_taken_as_bytes(output) || output->format == AMPT_F64 || output->format == AMPT_F32;
+    if (!raw || paths[1] || output->pattern || output->skip || output->columns)
+        return convert(output, paths, values, error);
+    if (!check_raw_size(output, status.st_size, error)) return false;
+    values->width = raw_width(output);
     values->count = status.st_size / values->width;
-    values->file = open(path, O_RDONLY | O_CLOEXEC);
-    return values->file >= 0 || ampt_fail_errno(error, "read", path);
+    values->file = open(*paths, O_RDONLY | O_CLOEXEC);
+    return values->file >= 0 || ampt_fail_errno(error, "read", *paths);
 }
 
-AmptValues *ampt_values_open(const AmptOutput *output, const char *path, GError **error)
+bool ampt_values_name(AmptValues *values, const AmptOutput *output, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(*output->file ? output->file : "stdout");
+    values->path = ampt_process_scratch_path(name);
+    return ampt_copy_content(values->file, values->path, error);
+}
+
+AmptValues *ampt_values_open(const AmptOutput *output, const char *const *paths, GError **error)
 {
     g_autoptr(AmptValues) values = g_new(AmptValues, 1);
     *values = (AmptValues){.file = -1, .width = sizeof(double)};
-    if (!open_values(output, path, values, error)) return NULL;
-    if (values->count) return g_steal_pointer(&values);
-    g_set_error_literal(error, AMPT_ERROR, AMPT_ERROR_OUTPUT, "holds no number");
+    if (!open_values(output, paths, values, error)) return NULL;
+    if (values->count && (!output->command || ampt_values_name(values, output, error)))
+        return g_steal_pointer(&values);
+    if (!values->count) g_set_error_literal(error, AMPT_ERROR, AMPT_ERROR_OUTPUT, "holds no number");
     return NULL;
 }
 
 void ampt_values_free(AmptValues *values)
 {
     ampt_fd_close(values->file);
+    if (values->path) unlink(values->path);
+    g_free(values->path);
     g_free(values);
 }
 
@@ -178,10 +212,7 @@ bool ampt_values_read(const AmptValues *values, gsize first, gsize count, double
     const gsize size = count * values->width;
     if (pread(values->file, numbers, size, (off_t)(first * values->width)) != (ssize_t)size)
         return ampt_fail_errno(error, "read", "an output");
-    for (gsize i = count; values->width == sizeof(float) && i-- > 0;) {
-        float narrow;
-        memcpy(&narrow, (char *)numbers + i * sizeof narrow, sizeof narrow);
-        numbers[i] = narrow;
-    }
+    for (gsize i = count; values->width != sizeof(double) && i-- > 0;)
+        numbers[i] = raw_value((const char *)numbers + i * values->width, values->width);
     return true;
 }

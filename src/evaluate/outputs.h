@@ -2,24 +2,26 @@
 #pragma once
 
 #include "ampt/project.h"
-
-/* The most that any number with a point or an exponent showed. */
-typedef struct {
-    guint digits; /* significant ones; 0 if there was no such number */
-    double last_place;
-} AmptPrinting;
+#include "evaluate/numbers.h"
 
 typedef struct {
-    int file;    /* of raw numbers; it outlives the run's folder */
-    gsize width; /* of a float or a double */
-    gsize count; /* never 0 */
+    int file;      /* of raw numbers; it outlives the run's folder */
+    guint64 width; /* of a byte, a float or a double */
+    guint64 count; /* never 0 */
     AmptPrinting printing;
+    /* For text, the norm of the numbers that are not printed as whole ones, as indices and counts are. */
+    double norm;
+    char *path; /* for a compare command: a file of its own, with the output's name */
 } AmptValues;
 
-/* The message of an AMPT_ERROR_OUTPUT completes a sentence about the output. */
-AmptValues *ampt_values_open(const AmptOutput *output, const char *path, GError **error);
+/* Takes from each of the files in turn. The message of an AMPT_ERROR_OUTPUT completes a sentence about the
+ * output. */
+AmptValues *ampt_values_open(const AmptOutput *output, const char *const *paths, GError **error);
 void ampt_values_free(AmptValues *values);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptValues, ampt_values_free)
 
 /* Safe to call from several threads at once. */
 bool ampt_values_read(const AmptValues *values, gsize first, gsize count, double *numbers, GError **error);
+
+/* Gives the values a path, in the scratch folder, that ends as the output's does. */
+bool ampt_values_name(AmptValues *values, const AmptOutput *output, GError **error);

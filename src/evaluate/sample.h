@@ -3,6 +3,7 @@
 
 #include "ampt/evaluate.h"
 #include "ampt/files.h"
+#include "evaluate/folder.h"
 #include "evaluate/hosts.h"
 
 typedef enum {
@@ -10,6 +11,11 @@ typedef enum {
     AMPT_RUN_UNTIMED,  /* beside others */
     AMPT_RUN_UNTRACED, /* alone, and without the kernel timer's cost */
 } AmptRunMode;
+
+/* What a program says of itself. */
+typedef struct {
+    guint status, complaints, approvals;
+} AmptOwnCheck;
 
 typedef struct {
     AmptRun *run;
@@ -19,8 +25,11 @@ typedef struct {
     guint failed_calls;
     int first_cuda_error;
     AmptUsage usage;
+    AmptOwnCheck own_check;
+    AmptGenerated *generated; /* for the original, if its input has a generator */
 } AmptSample;
 
+AmptSample *ampt_sample_new(guint input);
 void ampt_sample_free(AmptSample *sample);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptSample, ampt_sample_free)
 
@@ -43,12 +52,11 @@ AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const
 /* Adds up the timer's file. Returns whether every process that used CUDA left its totals. */
 bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char *path);
 
-/* The time that the search is about. */
-double ampt_run_seconds(const AmptBench *bench, const AmptRun *run);
-
 /* Adds a copy of the sample's run. The evaluation takes the outcome of its first failing run. */
 void ampt_evaluation_add(AmptEvaluation *evaluation, const AmptSample *sample);
 
+/* Keeps work that is not timed from running during one that is timed on the CPU. */
+bool ampt_lock_for_work(const AmptBench *bench, AmptFd *lock, GError **error);
 /* Builds, but never during a run that is timed on the CPU. A failed build goes into `record`. */
 bool ampt_evaluation_build(const AmptBench *bench, AmptWorkspace *workspace, const AmptRewrite *rewrite,
                            AmptBuildKind kind, AmptEvaluation *record, GError **error);

@@ -43,12 +43,12 @@ AmptShortcuts *ampt_shortcuts_new(const AmptBench *bench, GError **error)
     AmptShortcuts *shortcuts = g_new(AmptShortcuts, 1);
     *shortcuts = (AmptShortcuts){bench, .workspace = ampt_workspace_new(bench->original)};
     g_autoptr(GError) failure = NULL;
-    g_autofree char *runtime = NULL;
+    g_autofree char *runtime = NULL, *preload = ampt_original_preload(bench->original);
     shortcuts->replay = ampt_replay_new(bench->original, bench->placement->cores, &failure);
     if (shortcuts->replay && build_original(shortcuts, AMPT_LINK_GUEST, &failure))
         runtime = ampt_replay_guest_runtime(shortcuts->replay, shortcuts->workspace, &failure);
     if (runtime)
-        shortcuts->hosts = ampt_hosts_new(bench->placement, runtime);
+        shortcuts->hosts = ampt_hosts_new(bench->placement, runtime, preload);
     else
         retreat(shortcuts, shortcuts->replay, failure->message);
     if (ampt_process_check(error)) return shortcuts;

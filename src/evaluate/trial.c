@@ -1,4 +1,5 @@
 #include "evaluate/shortcuts.h"
+#include "evaluate/store.h"
 
 #include <sys/file.h>
 
@@ -20,7 +21,8 @@ struct AmptTrial {
 typedef struct {
     guint input;
     AmptSample *original, *finalist;
-    bool hosted; /* the finalist was */
+    bool recalled; /* the original was not run */
+    bool hosted;   /* the finalist was */
     GError *error;
 } Check;
 
@@ -48,8 +50,12 @@ static void run_both(const AmptTrial *trial, Builds builds, Check *check, AmptRu
 {
     clear_check(check);
     check->hosted = builds.finalist.hosts;
-    check->original =
-        ampt_sample_original(trial->bench, builds.original, check->input, mode, NULL, &check->error);
+    check->original = mode == AMPT_RUN_UNTIMED ? ampt_store_find(trial->bench, check->input) : NULL;
+    check->recalled = check->original;
+    if (!check->recalled)
+        check->original =
+            ampt_sample_original(trial->bench, builds.original, check->input, mode, NULL, &check->error);
+    if (check->original && !builds.original.hosts) ampt_store_keep(trial->bench, check->original);
     if (check->original)
         check->finalist =
             ampt_sample_candidate(trial->bench, builds.finalist, check->original, mode, &check->error);
@@ -122,7 +128,7 @@ static bool record_check(Check *check, AmptPair pair, GError **error)
         g_propagate_error(error, g_steal_pointer(&check->error));
         return false;
     }
-    ampt_evaluation_add(pair.original, check->original);
+    if (!check->recalled) ampt_evaluation_add(pair.original, check->original);
     ampt_evaluation_add(pair.finalist, check->finalist);
     if (check->hosted) pair.finalist->shortcuts = AMPT_REPLAYED | AMPT_HOSTED;
     return true;
@@ -133,6 +139,24 @@ bool ampt_trial_time(AmptTrial *trial, guint input, AmptClock clock, AmptPair pa
     g_auto(Check) check = {.input = input};
     run_both(trial, trial->plain, &check, clock == AMPT_TIME_KERNELS ? AMPT_RUN_TIMED : AMPT_RUN_UNTRACED);
     return record_check(&check, pair, error);
+}
+
+AmptRun *ampt_trial_probe(const AmptBench *bench, double timeout_seconds, AmptEvaluation *record,
+                          GError **error)
+{
+    const guint input = ampt_project_inputs(bench->project, AMPT_FOR_VERDICT).first;
+    g_autoptr(AmptSample) sample = ampt_store_find(bench, input);
+    if (sample) return ampt_record_copy(&ampt_run_schema, sample->run);
+    AmptProject project = *bench->project;
+    AmptBench hurried = *bench;
+    if (timeout_seconds > 0) project.timeout_seconds = timeout_seconds;
+    hurried.project = &project;
+    if (!(sample =
+              ampt_sample_original(&hurried, ampt_plain_original(bench), input, AMPT_RUN_TIMED, NULL, error)))
+        return NULL;
+    ampt_evaluation_add(record, sample);
+    ampt_store_keep(bench, sample);
+    return ampt_record_copy(&ampt_run_schema, sample->run);
 }
 
 void ampt_trial_submit(AmptTrial *trial, guint input)

@@ -77,7 +77,7 @@ static void add_evaluation(AmptHistory *history, AmptEvaluation *evaluation, gui
 static void add_input(AmptHistory *history, const AmptInputRow *input, guint64 position)
 {
     history->holdout_tries = MAX(history->holdout_tries, input->holdout);
-    history->fresh_input = MAX(history->fresh_input, input->number + 1);
+    history->fresh_input = MAX(history->fresh_input, input->number % AMPT_INPUT_NUMBERS + 1);
     history->attempt_open = history->ends_in_verdict = false;
     if (!input->holdout) ampt_standings_add_input(history, input->number, position);
 }

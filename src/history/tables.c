@@ -1,9 +1,9 @@
 /* The layout of the archive. docs/archive.md describes it. */
 #include "ampt/history.h"
 
-const char *const ampt_outcome_names[] = {"passed",       "outpaced",   "inaccurate",     "not-finite",
-                                          "build-failed", "crashed",    "timed-out",      "no-output",
-                                          "wrong-count",  "cuda-error", "fewer-launches", "no-trace"};
+const char *const ampt_outcome_names[] = {
+    "passed",    "outpaced",    "inaccurate", "not-finite",     "build-failed", "crashed",   "timed-out",
+    "no-output", "wrong-count", "cuda-error", "fewer-launches", "no-trace",     "wrong-text"};
 const char *const ampt_phase_names[] = {"baseline", "search", "recheck", "timing", "holdout"};
 const char *const ampt_stop_names[] = {"stalled", "budget", "time-limit", "holdout-tries", "not-yet"};
 const char *const ampt_fate_names[] = {"none", "kept", "replaced", "merged", "dropped"};
@@ -26,7 +26,9 @@ const AmptSchema ampt_run_schema = AMPT_SCHEMA("runs", AmptRun,
     AMPT_FIELD(AmptRun, launches, LONG),
     AMPT_FIELD(AmptRun, ratio, REAL),
     AMPT_FIELD(AmptRun, kernel_times, REALS),
-    AMPT_FIELD(AmptRun, reference_seconds, REAL));
+    AMPT_FIELD(AmptRun, reference_seconds, REAL),
+    AMPT_FIELD(AmptRun, figure, REAL),
+    AMPT_FIELD(AmptRun, fails_own_check, COUNT));
 
 const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
     [AMPT_SETUP_TABLE] = AMPT_SCHEMA("setup", AmptSetup,
@@ -113,7 +115,8 @@ const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
         ASSURANCE_FIELDS(AmptVerdict),
         AMPT_FIELD(AmptVerdict, pass_rate, REAL),
         AMPT_FIELD(AmptVerdict, previous, COUNT, .labels = ampt_fate_names),
-        AMPT_FIELD(AmptVerdict, regression, TEXT)),
+        AMPT_FIELD(AmptVerdict, regression, TEXT),
+        AMPT_FIELD(AmptVerdict, own_check_failures, COUNT)),
     [AMPT_ATTEMPT_TABLE] = AMPT_SCHEMA("attempts", AmptAttempt,
         AMPT_FIELD(AmptAttempt, digest, TEXT),
         AMPT_FIELD(AmptAttempt, stop, COUNT, .labels = ampt_stop_names),

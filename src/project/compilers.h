@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ampt/analysis.h"
+#include "ampt/files.h"
 
 typedef struct {
     GPtrArray *lines; /* of AmptCompileLine, in an order that does not depend on the build's timing */
@@ -23,8 +24,5 @@ char *ampt_compile_line_product(const AmptCompileLine *line);
 /* The line without what names or chooses its product, and without its sources. Unless `for_link`, also
  * without its objects and libraries. The words stay the line's. */
 GPtrArray *ampt_compile_line_options(const AmptCompileLine *line, bool for_link);
-
-/* A NULL-terminated list of strings. */
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 bool ampt_is_source_or_header(const char *path);

@@ -105,6 +105,11 @@ char *ampt_document_digest(AmptDocument *document)
     return g_strdup(g_checksum_get_string(document->scalars));
 }
 
+void ampt_document_depend(AmptDocument *document, const char *text)
+{
+    g_checksum_update(document->scalars, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
 guint ampt_node_line(AmptNode *node)
 {
     return node->start_mark.line + 1;
@@ -211,8 +216,8 @@ const char *ampt_node_text(AmptDocument *document, AmptNode *node, const char *w
                          what);
     else if (!*text)
         ampt_node_reject(document, node, "%s has no value", what);
-    g_checksum_update(document->scalars, (const guchar *)what, (gssize)strlen(what) + 1);
-    g_checksum_update(document->scalars, (const guchar *)text, (gssize)strlen(text) + 1);
+    ampt_document_depend(document, what);
+    ampt_document_depend(document, text);
     return text;
 }
 
@@ -242,4 +247,35 @@ guint ampt_node_choice(AmptDocument *document, AmptNode *node, const char *what,
         if (g_ascii_strcasecmp(word, known[i]) == 0) return i;
     ampt_node_reject_word(document, node, what, word, known);
     return 0;
+}
+
+bool ampt_node_flag(AmptDocument *document, AmptNode *node)
+{
+    return node &&
+           ampt_node_choice(document, node, "answer", (const char *[]){"false", "true", "no", "yes", NULL}) %
+               2;
+}
+
+guint ampt_node_whole(AmptDocument *document, AmptNode *node, const char *what, guint least, guint most)
+{
+    const double number = ampt_node_number(document, node, what);
+    if (number >= least && number <= most && number == floor(number)) return (guint)number;
+    ampt_node_reject(document, node, "%s must be a whole number from %u to %u", what, least, most);
+    return least;
+}
+
+GRegex *ampt_node_pattern(AmptDocument *document, AmptNode *node, const char *what)
+{
+    g_autoptr(GError) problem = NULL;
+    GRegex *pattern = g_regex_new(ampt_node_text(document, node, what),
+                                  G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, &problem);
+    if (problem) ampt_node_reject(document, node, "the %s pattern is not valid: %s", what, problem->message);
+    return pattern;
+}
+
+AmptNode *ampt_node_require(AmptDocument *document, AmptNode *mapping, const char *key)
+{
+    AmptNode *value = ampt_node_get(document, mapping, key);
+    if (!value) ampt_node_reject(document, mapping, "the key '%s' is missing", key);
+    return value ? value : mapping;
 }

@@ -18,6 +18,8 @@ AmptNode *ampt_document_root(AmptDocument *document);
 bool ampt_document_check(AmptDocument *document, GError **error);
 /* A checksum of every scalar that has been read. */
 char *ampt_document_digest(AmptDocument *document);
+/* Adds to that checksum. */
+void ampt_document_depend(AmptDocument *document, const char *text);
 
 G_GNUC_PRINTF(3, 4) void ampt_node_reject(AmptDocument *document, AmptNode *node, const char *format, ...);
 /* Rejects `word`, with the nearest of the `known` words or else all of them. */
@@ -37,3 +39,9 @@ char **ampt_node_texts(AmptDocument *document, AmptNode *node, const char *what)
 double ampt_node_number(AmptDocument *document, AmptNode *node, const char *what);
 /* The position of the node's word among `known`. */
 guint ampt_node_choice(AmptDocument *document, AmptNode *node, const char *what, const char *const *known);
+bool ampt_node_flag(AmptDocument *document, AmptNode *node);
+guint ampt_node_whole(AmptDocument *document, AmptNode *node, const char *what, guint least, guint most);
+/* NULL if it is not valid. */
+GRegex *ampt_node_pattern(AmptDocument *document, AmptNode *node, const char *what);
+/* A missing value is a fault; its mapping stands in for it so that the caller can go on. */
+AmptNode *ampt_node_require(AmptDocument *document, AmptNode *mapping, const char *key);

@@ -1,28 +1,15 @@
-/* The space of inputs, and how one of them reaches the program. */
+/* Reads the space of inputs. */
 #include "project/inputs.h"
 
-#include "ampt/random.h"
+#include "ampt/files.h"
+#include "project/seed/seed.h"
+#include "project/space.h"
 
 #include <math.h>
 
-enum { MOST_COUNTED_INPUTS = 4096 };
 static const double largest_whole_number = 1e15;
 
-/* One placeholder of the run command. */
-typedef struct {
-    char *name;
-    GPtrArray *values; /* a list; NULL for a range */
-    double min, max;
-    bool whole;
-} Dimension;
-
-struct AmptInputs {
-    GString *script; /* the run command, with "${N}" for the Nth dimension */
-    GArray *dimensions;
-    guint fixed_sets; /* if not 0, input N takes the Nth value of every dimension */
-};
-
-static void clear_dimension(Dimension *dimension)
+static void clear_dimension(AmptDimension *dimension)
 {
     g_free(dimension->name);
     g_clear_pointer(&dimension->values, g_ptr_array_unref);
@@ -30,50 +17,85 @@ static void clear_dimension(Dimension *dimension)
 
 void ampt_inputs_free(AmptInputs *inputs)
 {
-    g_string_free(inputs->script, TRUE);
+    char *texts[] = {inputs->build, inputs->run, inputs->generate, inputs->run_script,
+                     inputs->generate_script};
+    for (guint i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
+    g_ptr_array_unref(inputs->environment);
     g_array_unref(inputs->dimensions);
     g_free(inputs);
 }
 
-/* The name in the "{name}" that `text` starts with, or NULL. */
-static char *placeholder_at(const char *text)
+char *ampt_placeholder_at(const char *text, const char *at)
 {
-    if (text[0] != '{' || !(g_ascii_isalpha(text[1]) || text[1] == '_')) return NULL;
-    const gsize length = strspn(text + 1, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-");
-    return text[length + 1] == '}' ? g_strndup(text + 1, length) : NULL;
+    if (at[0] != '{' || (at > text && at[-1] == '$') || !(g_ascii_isalpha(at[1]) || at[1] == '_'))
+        return NULL;
+    const gsize length = strspn(at + 1, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-");
+    return at[length + 1] == '}' ? g_strndup(at + 1, length) : NULL;
 }
 
-static guint argument_number(AmptInputs *inputs, const char *name)
+static guint argument_number(gpointer context, const char *name)
 {
+    AmptInputs *inputs = context;
     for (guint i = 0; i < inputs->dimensions->len; i++)
-        if (g_str_equal(g_array_index(inputs->dimensions, Dimension, i).name, name)) return i + 1;
-    const Dimension added = {.name = g_strdup(name), .max = G_MAXINT32, .whole = true};
+        if (g_str_equal(g_array_index(inputs->dimensions, AmptDimension, i).name, name)) return i + 1;
+    const AmptDimension added = {.name = g_strdup(name), .max = G_MAXINT32, .whole = true};
     return g_array_append_val(inputs->dimensions, added)->len;
 }
 
 /* Values become positional parameters, which the shell never parses, whatever quotes surround them. */
-static void read_script(AmptInputs *inputs, AmptDocument *document, AmptNode *run, const char *const *names)
+char *ampt_script_read(AmptDocument *document, AmptNode *node, const char *command, const char *const *names,
+                       AmptNumbering *number, gpointer context)
 {
-    const char *command = ampt_node_text(document, run, "run");
+    GString *script = g_string_new("");
     char quote = 0;
     for (const char *at = command; *at; at++) {
-        g_autofree char *name = at > command && at[-1] == '$' ? NULL : placeholder_at(at);
+        g_autofree char *name = ampt_placeholder_at(command, at);
         if (name && g_strv_contains(names, name)) {
             const char *open = !quote ? "\"" : quote == '"' ? "" : "'\"";
             g_autofree char *close = g_strreverse(g_strdup(open));
-            g_string_append_printf(inputs->script, "%s${%u}%s", open, argument_number(inputs, name), close);
+            g_string_append_printf(script, "%s${%u}%s", open, number(context, name), close);
             at += strlen(name) + 1;
             continue;
         }
         /* Within single quotes, braces may be another language's, as in awk '{print}'. */
-        if (name && quote != '\'') ampt_node_reject_word(document, run, "input", name, names);
-        g_string_append_c(inputs->script, *at);
+        if (name && quote != '\'') ampt_node_reject_word(document, node, "input", name, names);
+        g_string_append_c(script, *at);
         if (*at == '\\' && quote != '\'' && at[1])
-            g_string_append_c(inputs->script, *++at);
+            g_string_append_c(script, *++at);
         else if (*at == quote)
             quote = 0;
         else if (!quote && (*at == '"' || *at == '\''))
             quote = *at;
+    }
+    return g_string_free(script, FALSE);
+}
+
+/* For text that values are simply written into. Returns whether it has any. */
+static bool note_placeholders(AmptInputs *inputs, const char *text, const char *const *names, bool in_build)
+{
+    bool any = false;
+    for (const char *at = text; *at; at++) {
+        g_autofree char *name = ampt_placeholder_at(text, at);
+        if (!name || !g_strv_contains(names, name)) continue;
+        const guint number = argument_number(inputs, name);
+        g_array_index(inputs->dimensions, AmptDimension, number - 1).in_build |= in_build;
+        any = true;
+    }
+    return any;
+}
+
+static void read_environment(AmptInputs *inputs, AmptDocument *document, AmptNode *node,
+                             const char *const *names)
+{
+    g_autoptr(GPtrArray) variables = ampt_node_keys(document, node, "env", NULL);
+    for (guint i = 0; i < variables->len; i++) {
+        const char *variable = variables->pdata[i];
+        AmptNode *value = ampt_node_get(document, node, variable);
+        if (!g_regex_match_simple("^[A-Za-z_]\\w*\\z", variable, G_REGEX_RAW, 0))
+            ampt_node_reject(document, value, "'%s' is no name for a variable", variable);
+        const char *text = ampt_node_text(document, value, variable);
+        note_placeholders(inputs, text, names, false);
+        g_ptr_array_add(inputs->environment, g_strconcat(variable, "=", text, NULL));
     }
 }
 
@@ -89,7 +111,7 @@ static char *read_value(AmptDocument *document, AmptNode *node, const char *name
     return g_strdup(text);
 }
 
-static double read_bound(Dimension *dimension, AmptDocument *document, AmptNode *range, const char *key)
+static double read_bound(AmptDimension *dimension, AmptDocument *document, AmptNode *range, const char *key)
 {
     AmptNode *node = ampt_node_get(document, range, key);
     if (!node) {
@@ -102,8 +124,26 @@ static double read_bound(Dimension *dimension, AmptDocument *document, AmptNode 
     return bound;
 }
 
-static void read_drawn(Dimension *dimension, AmptDocument *document, AmptNode *node)
+static void read_files(AmptDimension *dimension, AmptDocument *document, AmptNode *node,
+                       const AmptProject *project)
 {
+    g_autofree char *folder = g_build_filename(project->root, project->folder, NULL);
+    const char *pattern = ampt_node_text(document, node, "files");
+    dimension->values = ampt_glob(folder, pattern);
+    if (!dimension->values->len)
+        ampt_node_reject(document, node, "no file in %s matches '%s'", folder, pattern);
+    for (guint i = 0; i < dimension->values->len; i++)
+        ampt_document_depend(document, dimension->values->pdata[i]);
+}
+
+static void read_drawn(AmptDimension *dimension, AmptDocument *document, AmptNode *node,
+                       const AmptProject *project)
+{
+    if (ampt_node_get(document, node, "files")) {
+        g_ptr_array_unref(ampt_node_keys(document, node, dimension->name, WORDS("files")));
+        read_files(dimension, document, ampt_node_get(document, node, "files"), project);
+        return;
+    }
     if (node->type == YAML_MAPPING_NODE) {
         g_ptr_array_unref(
             ampt_node_keys(document, node, dimension->name, (const char *[]){"min", "max", NULL}));
@@ -119,7 +159,7 @@ static void read_drawn(Dimension *dimension, AmptDocument *document, AmptNode *n
         g_ptr_array_add(dimension->values, read_value(document, items->pdata[i], dimension->name));
 }
 
-static void read_fixed(Dimension *dimension, AmptDocument *document, const GPtrArray *sets)
+static void read_fixed(AmptDimension *dimension, AmptDocument *document, const GPtrArray *sets)
 {
     dimension->values = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < sets->len; i++) {
@@ -131,12 +171,43 @@ static void read_fixed(Dimension *dimension, AmptDocument *document, const GPtrA
     }
 }
 
-AmptInputs *ampt_inputs_read(AmptDocument *document, AmptNode *run, AmptNode *drawn, AmptNode *fixed)
+static void read_commands(AmptInputs *inputs, AmptDocument *document, const AmptInputKeys *keys,
+                          AmptProject *project, const char *const *names)
+{
+    inputs->run_script = ampt_script_read(document, keys->run, ampt_node_text(document, keys->run, "run"),
+                                          names, argument_number, inputs);
+    if (keys->generate) {
+        inputs->generate = g_strdup(ampt_node_text(document, keys->generate, "generate"));
+        inputs->generate_script =
+            ampt_script_read(document, keys->generate, inputs->generate, names, argument_number, inputs);
+    }
+    if (keys->environment) read_environment(inputs, document, keys->environment, names);
+    if (project->seeds_calls) {
+        argument_number(inputs, "seed");
+        g_ptr_array_add(inputs->environment, g_strdup(AMPT_SEED "={seed}"));
+    }
+    project->build_varies |= note_placeholders(inputs, inputs->build, names, true);
+}
+
+/* A build hands its arguments on to other shells, as make does. */
+static void check_for_build(const AmptDimension *dimension, AmptDocument *document, AmptNode *build)
+{
+    for (guint i = 0; dimension->in_build && dimension->values && i < dimension->values->len; i++)
+        if (!ampt_is_plain_word(dimension->values->pdata[i]))
+            ampt_node_reject(document, build,
+                             "'%s' cannot be a value of {%s} in a build; use letters, digits and _.,:/+-",
+                             (char *)dimension->values->pdata[i], dimension->name);
+}
+
+AmptInputs *ampt_inputs_read(AmptDocument *document, const AmptInputKeys *keys, AmptProject *project)
 {
     AmptInputs *inputs = g_new0(AmptInputs, 1);
-    inputs->script = g_string_new("");
-    inputs->dimensions = g_array_new(FALSE, FALSE, sizeof(Dimension));
+    inputs->build = g_strdup(ampt_node_text(document, keys->build, "build"));
+    inputs->run = g_strdup(ampt_node_text(document, keys->run, "run"));
+    inputs->environment = g_ptr_array_new_with_free_func(g_free);
+    inputs->dimensions = g_array_new(FALSE, FALSE, sizeof(AmptDimension));
     g_array_set_clear_func(inputs->dimensions, (GDestroyNotify)clear_dimension);
+    AmptNode *drawn = keys->drawn, *fixed = keys->fixed;
     if (drawn && fixed) ampt_node_reject(document, fixed, "give either inputs or fixed-inputs, not both");
 
     g_autoptr(GPtrArray) sets = fixed ? ampt_node_items(document, fixed, "fixed-inputs") : g_ptr_array_new();
@@ -147,137 +218,14 @@ AmptInputs *ampt_inputs_read(AmptDocument *document, AmptNode *run, AmptNode *dr
                     : g_ptr_array_new();
     if (!ampt_node_get(document, declaration, "seed")) g_ptr_array_add(names, "seed");
     g_ptr_array_add(names, NULL);
-    read_script(inputs, document, run, (const char *const *)names->pdata);
+    read_commands(inputs, document, keys, project, (const char *const *)names->pdata);
 
     for (guint i = 0; i < inputs->dimensions->len; i++) {
-        Dimension *dimension = &g_array_index(inputs->dimensions, Dimension, i);
+        AmptDimension *dimension = &g_array_index(inputs->dimensions, AmptDimension, i);
         AmptNode *node = ampt_node_get(document, drawn, dimension->name);
         if (fixed) read_fixed(dimension, document, sets);
-        if (!fixed && node) read_drawn(dimension, document, node);
+        if (!fixed && node) read_drawn(dimension, document, node, project);
+        check_for_build(dimension, document, keys->build);
     }
     return inputs;
-}
-
-static double value_count(const Dimension *dimension)
-{
-    if (dimension->values) return dimension->values->len;
-    return dimension->whole || dimension->min == dimension->max ? dimension->max - dimension->min + 1
-                                                                : INFINITY;
-}
-
-guint ampt_project_input_count(const AmptProject *project)
-{
-    const AmptInputs *inputs = project->inputs;
-    if (inputs->fixed_sets) return inputs->fixed_sets;
-    double count = 1;
-    for (guint i = 0; i < inputs->dimensions->len; i++)
-        count *= value_count(&g_array_index(inputs->dimensions, Dimension, i));
-    return count <= MOST_COUNTED_INPUTS ? (guint)count : 0;
-}
-
-static char *format_number(double number)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    return g_strdup(g_ascii_dtostr(text, sizeof text, number));
-}
-
-static char *nth_value(const Dimension *dimension, guint64 position)
-{
-    return dimension->values ? g_strdup(dimension->values->pdata[position])
-                             : format_number(dimension->min + (double)position);
-}
-
-static char **choose_values(const AmptProject *project, guint64 seed, guint number)
-{
-    const AmptInputs *inputs = project->inputs;
-    const bool counted = ampt_project_input_count(project) > 0;
-    AmptRandom random = {.seed = seed, .purpose = AMPT_RANDOM_INPUT, .index = number};
-    char **values = g_new0(char *, inputs->dimensions->len + 1);
-    for (guint i = 0; i < inputs->dimensions->len; i++) {
-        const Dimension *dimension = &g_array_index(inputs->dimensions, Dimension, i);
-        const double count = value_count(dimension);
-        if (inputs->fixed_sets) {
-            values[i] = nth_value(dimension, number);
-        } else if (counted) {
-            values[i] = nth_value(dimension, number % (guint)count);
-            number /= (guint)count;
-        } else if (isfinite(count)) {
-            values[i] = nth_value(dimension, ampt_random_below(&random, (guint64)count));
-        } else {
-            const double share = ampt_random_real(&random);
-            values[i] = format_number(dimension->min * (1 - share) + dimension->max * share);
-        }
-    }
-    return values;
-}
-
-static char *fill_in(const AmptInputs *inputs, const char *template, char **values)
-{
-    GString *text = g_string_new(template);
-    for (guint i = 0; values[i]; i++) {
-        g_autofree char *placeholder =
-            g_strdup_printf("{%s}", g_array_index(inputs->dimensions, Dimension, i).name);
-        g_string_replace(text, placeholder, values[i], 0);
-    }
-    return g_string_free(text, FALSE);
-}
-
-static char *spell_command(const AmptProject *project, char **argv, char **values)
-{
-    bool plain = true;
-    for (char **value = values; *value; value++)
-        plain &= g_regex_match_simple("^[\\w.,:/+-]+\\z", *value, 0, 0);
-    if (plain) return fill_in(project->inputs, project->run, values);
-    GString *command = g_string_new("");
-    for (; *argv; argv++) {
-        g_autofree char *quoted = g_shell_quote(*argv);
-        g_string_append_printf(command, "%s%s", command->len ? " " : "", quoted);
-    }
-    return g_string_free(command, FALSE);
-}
-
-AmptInput *ampt_project_input(const AmptProject *project, guint64 seed, guint number)
-{
-    const AmptInputs *inputs = project->inputs;
-    g_auto(GStrv) values = choose_values(project, seed, number);
-    AmptInput *input = g_new0(AmptInput, 1);
-    input->number = number;
-
-    const char *const shell[] = {"/bin/sh", "-c", inputs->script->str, "sh"};
-    input->argv = g_new0(char *, G_N_ELEMENTS(shell) + inputs->dimensions->len + 1);
-    for (guint i = 0; i < G_N_ELEMENTS(shell); i++) input->argv[i] = g_strdup(shell[i]);
-    GString *description = g_string_new("");
-    for (guint i = 0; values[i]; i++) {
-        input->argv[G_N_ELEMENTS(shell) + i] = g_strdup(values[i]);
-        g_string_append_printf(description, "%s%s=%s", i ? " " : "",
-                               g_array_index(inputs->dimensions, Dimension, i).name, values[i]);
-    }
-    input->description = g_string_free(description, FALSE);
-    input->command = spell_command(project, input->argv, values);
-
-    input->output_files = g_new0(char *, project->outputs->len + 1);
-    for (guint i = 0; i < project->outputs->len; i++)
-        input->output_files[i] = fill_in(inputs, g_array_index(project->outputs, AmptOutput, i).file, values);
-    return input;
-}
-
-void ampt_input_free(AmptInput *input)
-{
-    g_strfreev(input->argv);
-    g_strfreev(input->output_files);
-    g_free(input->description);
-    g_free(input->command);
-    g_free(input);
-}
-
-char **ampt_project_run_words(const AmptProject *project)
-{
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_auto(GStrv) written = g_strsplit_set(project->run, " \t\n<>;|&='\"", -1);
-    for (char **word = written; *word; word++) g_strv_builder_add(words, *word);
-    for (guint i = 0; i < project->inputs->dimensions->len; i++) {
-        const GPtrArray *values = g_array_index(project->inputs->dimensions, Dimension, i).values;
-        for (guint j = 0; values && j < values->len; j++) g_strv_builder_add(words, values->pdata[j]);
-    }
-    return g_strv_builder_end(words);
 }

@@ -5,6 +5,7 @@
 #include "ampt/files.h"
 #include "ampt/process.h"
 #include "ampt/statistics.h"
+#include "project/harness.h"
 #include "project/tree.h"
 
 #include <sys/stat.h>
@@ -17,12 +18,21 @@ static int compare_paths(gconstpointer first, gconstpointer second)
 
 static bool take_snapshot(AmptOriginal *original, const char *left_out, guint *product_count, GError **error)
 {
-    const char *root = original->project->root;
+    const AmptProject *project = original->project;
+    const char *root = project->root;
     g_autofree char *resolved = left_out ? ampt_path_resolve(left_out, NULL) : NULL;
     const char *const skipped[] = {resolved ? ampt_path_below(root, resolved) : NULL, NULL};
     g_autoptr(GPtrArray) products = g_ptr_array_new_with_free_func(g_free);
-    const AmptCopy sources = {AMPT_COPY_SOURCES, root, original->snapshot, skipped, original->owner_files};
-    const AmptCopy binaries = {AMPT_COPY_PRODUCTS, root, original->snapshot, skipped, products};
+    const char *const *data = (const char *const *)project->data;
+    g_autoptr(GStrvBuilder) wanted = g_strv_builder_new();
+    g_strv_builder_add(wanted, project->folder);
+    if (project->copied) g_strv_builder_addv(wanted, (const char **)project->copied);
+    if (project->data) g_strv_builder_addv(wanted, (const char **)project->data);
+    g_auto(GStrv) list = g_strv_builder_end(wanted);
+    const char *const *only = project->copied ? (const char *const *)list : NULL;
+    const AmptCopy sources = {
+        AMPT_COPY_SOURCES, root, original->snapshot, skipped, original->owner_files, only, data};
+    const AmptCopy binaries = {AMPT_COPY_PRODUCTS, root, original->snapshot, skipped, products, only, data};
     if (!ampt_tree_copy(&sources, error) || !ampt_tree_copy(&binaries, error)) return false;
     g_ptr_array_sort(original->owner_files, compare_paths);
     *product_count = products->len;
@@ -83,7 +93,7 @@ static bool list_units(AmptOriginal *original, GError **error)
            ampt_fail(error, AMPT_ERROR_BUILD,
                      "%s: the build command `%s` compiled no C, C++ or CUDA source in a fresh copy "
                      "of %s; give the command that builds the program from its source",
-                     original->project->path, original->project->build, original->project->root);
+                     original->project->path, original->first_input->build, original->project->root);
 }
 
 AmptOriginal *ampt_original_build(const AmptProject *project, const char *left_out, GError **error)
@@ -91,6 +101,8 @@ AmptOriginal *ampt_original_build(const AmptProject *project, const char *left_o
     g_autoptr(AmptOriginal) original = g_new0(AmptOriginal, 1);
     original->project = project;
     original->snapshot = ampt_process_scratch_path("snapshot");
+    original->plain_snapshot = g_strdup(original->snapshot);
+    original->first_input = ampt_project_input(project, 0, 0);
     original->spy = ampt_process_link_companion("libampt-spy.so", error);
     original->owner_files = g_ptr_array_new_with_free_func(g_free);
     original->units = g_array_new(FALSE, FALSE, sizeof(AmptUnit));
@@ -118,7 +130,11 @@ AmptOriginal *ampt_original_build(const AmptProject *project, const char *left_o
 void ampt_original_free(AmptOriginal *original)
 {
     g_free(original->snapshot);
+    g_free(original->plain_snapshot);
+    g_clear_pointer(&original->splices, g_hash_table_unref);
+    ampt_input_free(original->first_input);
     g_free(original->spy);
+    g_free(original->seeder);
     g_ptr_array_unref(original->owner_files);
     ampt_workspace_free(original->workspace);
     g_clear_pointer(&original->log, ampt_build_log_free);
@@ -158,7 +174,8 @@ static void trace_unit(gpointer data, G_GNUC_UNUSED gpointer context)
     unit->reads = ampt_compile_line_dependencies(unit->line);
 }
 
-bool ampt_original_trace(AmptOriginal *original, guint threads, GError **error)
+/* Learns which files each compile line reads. */
+static bool trace(AmptOriginal *original, guint threads, GError **error)
 {
     AmptUnit *units = &g_array_index(original->units, AmptUnit, 0);
     GThreadPool *pool = g_thread_pool_new(trace_unit, NULL, (int)threads, FALSE, NULL);
@@ -171,40 +188,101 @@ bool ampt_original_trace(AmptOriginal *original, guint threads, GError **error)
     return true;
 }
 
-static GHashTable *files_read(const AmptOriginal *original, bool *complete)
+/* The analysis has seen the owner's text, so that no patch can depend on the harness. */
+static bool add_harness(AmptOriginal *original, guint threads, GError **error)
 {
-    GHashTable *paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    *complete = true;
+    g_free(original->snapshot);
+    original->snapshot = ampt_process_scratch_path("harnessed");
+    if (!ampt_folder_mirror(original->plain_snapshot, original->snapshot, true, error) ||
+        !ampt_harness_apply(original, original->snapshot, error) ||
+        !(original->splices =
+              ampt_harness_find_splices(original, original->plain_snapshot, original->snapshot, error)))
+        return false;
+    g_array_set_size(original->units, 0);
+    g_clear_pointer(&original->log, ampt_build_log_free);
+    if (build_copy(original, error)) return list_units(original, error) && trace(original, threads, error);
+    g_prefix_error(error, "%s: with the harness and the captured arrays, ", original->project->path);
+    return false;
+}
+
+AmptOriginal *ampt_original_study(const AmptProject *project, const char *left_out, guint threads,
+                                  AmptProgram **program, GError **error)
+{
+    g_autoptr(AmptOriginal) original = ampt_original_build(project, left_out, error);
+    if (!original || !trace(original, threads, error) ||
+        !(*program = ampt_original_analyze(original, error)) ||
+        (ampt_harness_is_needed(project) && !add_harness(original, threads, error)) ||
+        (project->seeds_calls && !(original->seeder = ampt_process_link_companion("libampt-seed.so", error))))
+        return NULL;
+    return g_steal_pointer(&original);
+}
+
+char *ampt_original_preload(const AmptOriginal *original)
+{
+    return original->seeder ? g_strconcat("LD_PRELOAD=", original->seeder, ":", g_getenv("LD_PRELOAD"), NULL)
+                            : NULL;
+}
+
+GPtrArray *ampt_original_compiled_files(const AmptOriginal *original)
+{
+    g_autoptr(GHashTable) read = g_hash_table_new(g_str_hash, g_str_equal);
+    bool complete = true;
     for (guint i = 0; i < original->units->len; i++) {
         char **reads = g_array_index(original->units, AmptUnit, i).reads;
-        *complete &= reads != NULL;
-        for (char **path = reads; path && *path; path++) g_hash_table_add(paths, g_strdup(*path));
+        complete &= reads != NULL;
+        for (char **path = reads; path && *path; path++) g_hash_table_add(read, *path);
     }
-    g_auto(GStrv) words = ampt_project_run_words(original->project);
-    for (char **word = words; *word; word++)
-        g_hash_table_add(paths, ampt_path_resolve(*word, original->workspace->root));
-    /* What an earlier run by hand left in the tree is not read, although the command names it. */
-    for (guint i = 0; i < original->project->outputs->len; i++) {
-        const char *file = g_array_index(original->project->outputs, AmptOutput, i).file;
+    GPtrArray *files = g_ptr_array_new();
+    for (guint i = 0; i < original->owner_files->len; i++) {
+        char *file = original->owner_files->pdata[i];
         g_autofree char *path = g_build_filename(original->workspace->root, file, NULL);
-        g_hash_table_remove(paths, path);
+        if (g_hash_table_contains(read, path) || (!complete && ampt_is_source_or_header(file)))
+            g_ptr_array_add(files, file);
     }
-    return paths;
+    return files;
+}
+
+/* Relative to the root. Data may be too large to read, so its size and date go straight to the checksum. */
+static GHashTable *files_named(const AmptOriginal *original, GChecksum *checksum)
+{
+    const AmptProject *project = original->project;
+    GHashTable *files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *folder = ampt_workspace_folder(original->workspace);
+    g_auto(GStrv) words = ampt_project_run_words(project);
+    for (char **word = words; *word; word++) {
+        g_autofree char *path = ampt_path_resolve(*word, folder),
+                        *spelt = g_canonicalize_filename(*word, folder);
+        const char *file = ampt_path_below(original->workspace->root, path),
+                   *link = ampt_path_below(original->workspace->root, spelt);
+        struct stat status;
+        if (file) g_hash_table_add(files, g_strdup(file));
+        if (!file && link && project->data && stat(path, &status) == 0)
+            g_checksum_update(checksum, (const guchar *)(gint64[]){status.st_size, status.st_mtime},
+                              2 * sizeof(gint64));
+    }
+    /* What an earlier run by hand left in the tree is not read, although the command names it. */
+    for (guint i = 0; i < project->outputs->len; i++) {
+        g_autofree char *file =
+            g_build_filename(project->folder, g_array_index(project->outputs, AmptOutput, i).file, NULL);
+        g_hash_table_remove(files, file);
+    }
+    return files;
 }
 
 char *ampt_original_source_digest(const AmptOriginal *original, const AmptWorkspace *copy)
 {
-    bool complete;
-    g_autoptr(GHashTable) read = files_read(original, &complete);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autoptr(GHashTable) read = files_named(original, checksum);
+    g_autoptr(GPtrArray) compiled = ampt_original_compiled_files(original);
+    for (guint i = 0; i < compiled->len; i++) g_hash_table_add(read, g_strdup(compiled->pdata[i]));
     for (guint i = 0; i < original->owner_files->len; i++) {
         const char *file = original->owner_files->pdata[i];
-        g_autofree char *path = g_build_filename(original->workspace->root, file, NULL);
-        if (!g_hash_table_contains(read, path) && (complete || !ampt_is_source_or_header(file))) continue;
+        if (!g_hash_table_contains(read, file)) continue;
         g_checksum_update(checksum, (const guchar *)file, (gssize)strlen(file) + 1);
-        g_autofree char *version = g_build_filename(copy->root, file, NULL);
-        ampt_checksum_file(checksum, version, NULL);
+        g_autofree char *path = g_build_filename(copy->root, file, NULL);
+        ampt_checksum_file(checksum, path, NULL);
     }
+    if (original->project->harness) ampt_checksum_file(checksum, original->project->harness, NULL);
     return g_strdup(g_checksum_get_string(checksum));
 }
 

@@ -3,41 +3,24 @@
 
 #include "ampt/files.h"
 #include "project/inputs.h"
+#include "project/output_keys.h"
 
 #include <math.h>
 
 enum { DEFAULT_SEARCH_INPUTS = 3, MOST_INPUTS = 100000 };
 
 /* The first may not stand inside itself, so the rest of the list serves there. */
-static const char *const top_keys[] = {"without-gpu",
-                                       "build",
-                                       "run",
-                                       "inputs",
-                                       "fixed-inputs",
-                                       "outputs",
-                                       "time",
-                                       "tune",
-                                       "leave",
-                                       "timeout",
-                                       "search-inputs",
-                                       "holdout-inputs",
-                                       "allow-fewer-launches",
-                                       NULL};
-static const char *const output_keys[] = {"file", "stdout", "format", "dataset", "metric", "tolerance", NULL};
-static const char *const format_names[] = {"f64", "f32", "text", "hdf5", NULL};
-static const char *const metric_names[] = {"relative-l2", "relative-max", "absolute-max",
-                                           "ulp",         "value",        NULL};
+static const char *const *const top_keys =
+    WORDS("without-gpu", "build", "run", "inputs", "fixed-inputs", "outputs", "time", "tune", "leave",
+          "timeout", "search-inputs", "holdout-inputs", "allow-fewer-launches", "root", "folder", "copy",
+          "data", "env", "generate", "seed-calls", "harness", "exit-codes", "must-print", "must-not-print",
+          "other-builds", "validate");
 
 typedef struct {
     AmptDocument *document;
     AmptNode *root;
     AmptNode *overrides; /* the value of without-gpu, where that applies */
 } Settings;
-
-const char *ampt_metric_name(AmptMetric metric)
-{
-    return metric_names[metric];
-}
 
 bool ampt_parse_duration(const char *text, double *seconds)
 {
@@ -61,84 +44,131 @@ static AmptNode *setting(const Settings *settings, const char *key)
     return node ? node : ampt_node_get(settings->document, settings->root, key);
 }
 
-/* A missing value is a fault; its mapping stands in for it so that the caller can go on. */
-static AmptNode *required(AmptDocument *document, AmptNode *mapping, AmptNode *value, const char *key)
-{
-    if (!value) ampt_node_reject(document, mapping, "the key '%s' is missing", key);
-    return value ? value : mapping;
-}
-
 static AmptNode *required_setting(const Settings *settings, const char *key)
 {
-    return required(settings->document, settings->root, setting(settings, key), key);
+    AmptNode *node = setting(settings, key);
+    return node ? node : ampt_node_require(settings->document, settings->root, key);
 }
 
-static AmptNode *required_field(AmptDocument *document, AmptNode *mapping, const char *key)
+/* A path that must exist, as an absolute one. */
+static char *read_path(const Settings *settings, AmptNode *node, const char *what, const char *start)
 {
-    return required(document, mapping, ampt_node_get(document, mapping, key), key);
+    char *path = g_canonicalize_filename(ampt_node_text(settings->document, node, what), start);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        ampt_node_reject(settings->document, node, "%s does not exist", path);
+    return path;
 }
 
-static void read_stdout(AmptOutput *output, AmptDocument *document, AmptNode *node)
+static char *read_path_below(const Settings *settings, AmptNode *node, const char *what, const char *root)
 {
-    const char *pattern = ampt_node_text(document, node, "stdout");
-    g_autoptr(GError) problem = NULL;
-    output->file = g_strdup("");
-    output->format = AMPT_TEXT;
-    output->label = g_strdup_printf("stdout '%s'", pattern);
-    output->pattern =
-        g_regex_new(pattern, G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, &problem);
-    if (problem) ampt_node_reject(document, node, "the stdout pattern is not valid: %s", problem->message);
+    g_autofree char *path = read_path(settings, node, what, root);
+    const char *inside = ampt_path_below(root, path);
+    if (!inside)
+        ampt_node_reject(settings->document, node, "%s lies outside the root, %s; set `root` above it", path,
+                         root);
+    return g_strdup(inside ? inside : "");
 }
 
-static void read_file(AmptOutput *output, AmptDocument *document, AmptNode *node, AmptNode *file)
+static char **read_paths(const Settings *settings, const char *key, const char *root)
 {
-    const char *path = ampt_node_text(document, file, "file");
-    g_autofree char *placed = g_canonicalize_filename(path, "/run folder");
-    const char *inside = ampt_path_below("/run folder", placed);
-    /* Anywhere else, one run's output could pass for the next one's. */
-    if (!inside || !*inside)
-        ampt_node_reject(document, file, "the output '%s' must be a relative path inside the run's folder",
-                         path);
-    output->file = g_strdup(inside ? inside : path);
-    output->format =
-        ampt_node_choice(document, required_field(document, node, "format"), "format", format_names);
-    AmptNode *dataset = ampt_node_get(document, node, "dataset");
-    if (dataset) output->dataset = g_strdup(ampt_node_text(document, dataset, "dataset"));
-    output->label = g_strjoin(":", output->file, output->dataset, NULL);
+    if (!setting(settings, key)) return NULL;
+    g_autoptr(GPtrArray) items = ampt_node_items(settings->document, setting(settings, key), key);
+    char **paths = g_new0(char *, items->len + 1);
+    for (guint i = 0; i < items->len; i++) paths[i] = read_path_below(settings, items->pdata[i], key, root);
+    return paths;
 }
 
-static AmptOutput read_output(AmptDocument *document, AmptNode *node)
+static void read_tree(AmptProject *project, const Settings *settings)
 {
-    AmptOutput output = {.line = ampt_node_line(node)};
-    g_ptr_array_unref(ampt_node_keys(document, node, "an output", output_keys));
-    AmptNode *file = ampt_node_get(document, node, "file"),
-             *pattern = ampt_node_get(document, node, "stdout");
-    if (!file == !pattern)
-        ampt_node_reject(document, node, "an output needs either 'file' or 'stdout'");
-    else if (file)
-        read_file(&output, document, node, file);
-    else
-        read_stdout(&output, document, pattern);
-
-    AmptNode *format = ampt_node_get(document, node, "format");
-    if (pattern && format && ampt_node_choice(document, format, "format", format_names) != AMPT_TEXT)
-        ampt_node_reject(document, format, "stdout is always text");
-    if (ampt_node_get(document, node, "dataset") && output.format != AMPT_HDF5)
-        ampt_node_reject(document, node, "'dataset' goes with the format hdf5");
-    output.metric =
-        ampt_node_choice(document, required_field(document, node, "metric"), "metric", metric_names);
-    AmptNode *tolerance = required_field(document, node, "tolerance");
-    output.tolerance = ampt_node_number(document, tolerance, "tolerance");
-    if (output.tolerance < 0) ampt_node_reject(document, tolerance, "tolerance must not be negative");
-    return output;
+    g_autofree char *parent = g_path_get_dirname(project->path), *home = ampt_path_resolve(parent, NULL);
+    AmptNode *root = setting(settings, "root"), *folder = setting(settings, "folder"),
+             *harness = setting(settings, "harness");
+    g_autofree char *named = root ? read_path(settings, root, "root", home) : g_strdup(home);
+    project->root = ampt_path_resolve(named, NULL);
+    const char *inside = ampt_path_below(project->root, home);
+    project->folder =
+        folder ? read_path_below(settings, folder, "folder", project->root) : g_strdup(inside ? inside : "");
+    project->copied = read_paths(settings, "copy", project->root);
+    project->data = read_paths(settings, "data", project->root);
+    if (harness) project->harness = read_path(settings, harness, "harness", home);
 }
 
-static void clear_output(AmptOutput *output)
+/* The two ways to give inputs are one setting: a mapping that has either replaces both. */
+static void take_inputs(AmptInputKeys *keys, AmptDocument *document, AmptNode *mapping)
 {
-    g_free(output->label);
-    g_free(output->file);
-    g_free(output->dataset);
-    g_clear_pointer(&output->pattern, g_regex_unref);
+    AmptNode *drawn = ampt_node_get(document, mapping, "inputs"),
+             *fixed = ampt_node_get(document, mapping, "fixed-inputs");
+    if (drawn || fixed) keys->drawn = drawn, keys->fixed = fixed;
+}
+
+static void read_inputs(AmptProject *project, const Settings *settings)
+{
+    AmptDocument *document = settings->document;
+    project->seeds_calls = ampt_node_flag(document, setting(settings, "seed-calls"));
+    AmptInputKeys keys = {.build = required_setting(settings, "build")};
+    keys.run = required_setting(settings, "run");
+    keys.generate = setting(settings, "generate");
+    keys.environment = setting(settings, "env");
+    take_inputs(&keys, document, settings->root);
+    take_inputs(&keys, document, settings->overrides);
+    project->inputs[AMPT_FOR_SEARCH] = ampt_inputs_read(document, &keys, project);
+
+    AmptNode *validate = setting(settings, "validate");
+    if (!validate) return;
+    g_ptr_array_unref(
+        ampt_node_keys(document, validate, "validate", WORDS("inputs", "fixed-inputs", "run", "generate")));
+    take_inputs(&keys, document, validate);
+    if (ampt_node_get(document, validate, "run")) keys.run = ampt_node_get(document, validate, "run");
+    if (ampt_node_get(document, validate, "generate"))
+        keys.generate = ampt_node_get(document, validate, "generate");
+    project->inputs[AMPT_FOR_VERDICT] = ampt_inputs_read(document, &keys, project);
+}
+
+static GPtrArray *list_items(const Settings *settings, const char *key)
+{
+    return setting(settings, key) ? ampt_node_items(settings->document, setting(settings, key), key)
+                                  : g_ptr_array_new();
+}
+
+static void read_patterns(const Settings *settings, const char *key, GPtrArray *patterns)
+{
+    g_autoptr(GPtrArray) items = list_items(settings, key);
+    for (guint i = 0; i < items->len; i++) {
+        GRegex *pattern = ampt_node_pattern(settings->document, items->pdata[i], key);
+        if (pattern) g_ptr_array_add(patterns, pattern);
+    }
+}
+
+static void read_checks(AmptProject *project, const Settings *settings)
+{
+    read_patterns(settings, "must-print", project->required);
+    read_patterns(settings, "must-not-print", project->forbidden);
+    g_autoptr(GPtrArray) codes = list_items(settings, "exit-codes");
+    project->allowed_exits[0] = !codes->len;
+    for (guint i = 0; i < codes->len; i++)
+        project->allowed_exits[ampt_node_whole(settings->document, codes->pdata[i], "an exit code", 0,
+                                               G_MAXUINT8)] = true;
+    if (!project->required->len && !project->forbidden->len && !codes->len)
+        required_setting(settings, "outputs");
+    g_autoptr(GPtrArray) outputs = list_items(settings, "outputs");
+    for (guint i = 0; i < outputs->len; i++) {
+        const AmptOutput output = ampt_output_read(settings->document, outputs->pdata[i], i, project->folder);
+        g_array_append_val(project->outputs, output);
+    }
+}
+
+static void read_time(AmptProject *project, AmptDocument *document, AmptNode *node)
+{
+    if (node->type != YAML_MAPPING_NODE) {
+        project->scope = ampt_node_choice(document, node, "time", WORDS("automatic", "kernels", "wall"));
+        return;
+    }
+    g_ptr_array_unref(ampt_node_keys(document, node, "time", WORDS("stdout", "better")));
+    const AmptOutput figure = ampt_output_read_figure(document, ampt_node_require(document, node, "stdout"));
+    project->figure = g_memdup2(&figure, sizeof figure);
+    project->figure_is_rate = ampt_node_choice(document, ampt_node_require(document, node, "better"),
+                                               "better", WORDS("lower", "higher"));
+    project->scope = AMPT_SCOPE_ALL_CODE;
 }
 
 static void read_selection(const Settings *settings, const char *key, char ***files, char ***functions)
@@ -156,33 +186,24 @@ static void read_selection(const Settings *settings, const char *key, char ***fi
 static guint read_count(const Settings *settings, const char *key, guint otherwise)
 {
     AmptNode *node = setting(settings, key);
-    if (!node) return otherwise;
-    const double count = ampt_node_number(settings->document, node, key);
-    if (count >= 1 && count <= MOST_INPUTS && count == floor(count)) return (guint)count;
-    ampt_node_reject(settings->document, node, "%s must be a whole number from 1 to %d", key, MOST_INPUTS);
-    return otherwise;
+    return node ? ampt_node_whole(settings->document, node, key, 1, MOST_INPUTS) : otherwise;
 }
 
 static void read_options(AmptProject *project, const Settings *settings)
 {
     AmptDocument *document = settings->document;
     AmptNode *time = setting(settings, "time"), *timeout = setting(settings, "timeout");
-    AmptNode *fewer = setting(settings, "allow-fewer-launches");
-    if (time)
-        project->scope =
-            ampt_node_choice(document, time, "time", (const char *[]){"automatic", "kernels", "wall", NULL});
+    if (time) read_time(project, document, time);
     if (timeout &&
         !ampt_parse_duration(ampt_node_text(document, timeout, "timeout"), &project->timeout_seconds))
         ampt_node_reject(document, timeout, "timeout must be a duration such as 30s, 5m or 2h");
-    if (fewer)
-        project->allow_fewer_launches =
-            ampt_node_choice(document, fewer, "answer",
-                             (const char *[]){"false", "true", "no", "yes", NULL}) %
-            2;
+    project->allow_fewer_launches = ampt_node_flag(document, setting(settings, "allow-fewer-launches"));
     project->search_inputs = read_count(settings, "search-inputs", DEFAULT_SEARCH_INPUTS);
     project->holdout_inputs = read_count(settings, "holdout-inputs", 0);
     read_selection(settings, "tune", &project->tune_files, &project->tune_functions);
     read_selection(settings, "leave", &project->leave_files, &project->leave_functions);
+    AmptNode *others = setting(settings, "other-builds");
+    if (others) project->other_builds = ampt_node_texts(document, others, "other-builds");
 }
 
 static void read_project(AmptProject *project, AmptDocument *document, bool has_gpu)
@@ -193,23 +214,9 @@ static void read_project(AmptProject *project, AmptDocument *document, bool has_
     if (overrides) g_ptr_array_unref(ampt_node_keys(document, overrides, "without-gpu", top_keys + 1));
     if (!has_gpu) settings.overrides = overrides;
 
-    project->build = g_strdup(ampt_node_text(document, required_setting(&settings, "build"), "build"));
-    AmptNode *run = required_setting(&settings, "run");
-    project->run = g_strdup(ampt_node_text(document, run, "run"));
-    /* The two ways to give inputs are one setting: overriding either replaces both. */
-    AmptNode *source = ampt_node_get(document, settings.overrides, "inputs") ||
-                               ampt_node_get(document, settings.overrides, "fixed-inputs")
-                           ? settings.overrides
-                           : settings.root;
-    project->inputs = ampt_inputs_read(document, run, ampt_node_get(document, source, "inputs"),
-                                       ampt_node_get(document, source, "fixed-inputs"));
-
-    g_autoptr(GPtrArray) outputs =
-        ampt_node_items(document, required_setting(&settings, "outputs"), "outputs");
-    for (guint i = 0; i < outputs->len; i++) {
-        const AmptOutput output = read_output(document, outputs->pdata[i]);
-        g_array_append_val(project->outputs, output);
-    }
+    read_tree(project, &settings);
+    read_inputs(project, &settings);
+    read_checks(project, &settings);
     read_options(project, &settings);
 }
 
@@ -217,12 +224,11 @@ AmptProject *ampt_project_load(const char *path, bool has_gpu, GError **error)
 {
     g_autoptr(AmptProject) project = g_new0(AmptProject, 1);
     project->outputs = g_array_new(FALSE, FALSE, sizeof(AmptOutput));
-    g_array_set_clear_func(project->outputs, (GDestroyNotify)clear_output);
+    g_array_set_clear_func(project->outputs, (GDestroyNotify)ampt_output_clear);
+    project->required = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
+    project->forbidden = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     project->path =
         g_file_test(path, G_FILE_TEST_IS_DIR) ? g_build_filename(path, "ampt.yaml", NULL) : g_strdup(path);
-    g_autofree char *folder = g_path_get_dirname(project->path);
-    project->root = ampt_path_resolve(folder, NULL);
-
     g_autoptr(AmptDocument) document = ampt_document_load(project->path, &project->text, error);
     if (!document) return NULL;
     read_project(project, document, has_gpu);
@@ -232,17 +238,19 @@ AmptProject *ampt_project_load(const char *path, bool has_gpu, GError **error)
 
 void ampt_project_free(AmptProject *project)
 {
-    g_free(project->path);
-    g_free(project->root);
-    g_free(project->text);
-    g_free(project->digest);
-    g_free(project->build);
-    g_free(project->run);
-    g_clear_pointer(&project->inputs, ampt_inputs_free);
+    char *texts[] = {project->path, project->root,   project->folder,
+                     project->text, project->digest, project->harness};
+    for (guint i = 0; i < G_N_ELEMENTS(texts); i++) g_free(texts[i]);
+    char **lists[] = {project->copied,         project->data,           project->other_builds,
+                      project->tune_files,     project->tune_functions, project->leave_files,
+                      project->leave_functions};
+    for (guint i = 0; i < G_N_ELEMENTS(lists); i++) g_strfreev(lists[i]);
+    for (guint i = 0; i < G_N_ELEMENTS(project->inputs); i++)
+        g_clear_pointer(&project->inputs[i], ampt_inputs_free);
     g_array_unref(project->outputs);
-    g_strfreev(project->tune_files);
-    g_strfreev(project->tune_functions);
-    g_strfreev(project->leave_files);
-    g_strfreev(project->leave_functions);
+    g_ptr_array_unref(project->required);
+    g_ptr_array_unref(project->forbidden);
+    if (project->figure) ampt_output_clear(project->figure);
+    g_free(project->figure);
     g_free(project);
 }

@@ -6,11 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LARGE_FILE_BYTES = 1024 * 1024, STALE_DATE_SECONDS = 365 * 86400, SEND_BYTES = 1 << 30 };
+enum { LARGE_FILE_BYTES = 1024 * 1024, STALE_DATE_SECONDS = 365 * 86400 };
 
 typedef struct {
     const char *relative, *from, *to;
@@ -70,9 +69,7 @@ static bool send_content(const AmptCopy *copy, const Entry *file, int source, in
         g_autofree char *moved = ampt_replace_path(text, file->configured_root, copy->to);
         return ampt_write_all(target, moved, strlen(moved));
     }
-    ssize_t sent;
-    while ((sent = sendfile(target, source, NULL, SEND_BYTES)) > 0) continue;
-    return sent == 0;
+    return ampt_send_all(source, target);
 }
 
 static bool copy_file(const AmptCopy *copy, const Entry *file, GError **error)
@@ -107,11 +104,19 @@ static bool copy_link(const AmptCopy *copy, const Entry *link, GError **error)
     return symlink(moved, link->to) == 0 || ampt_fail_errno(error, "create", link->to);
 }
 
+static bool leads_to_any(const char *const *paths, const char *relative)
+{
+    for (; *paths; paths++)
+        if (!**paths || ampt_path_below(*paths, relative) || ampt_path_below(relative, *paths)) return true;
+    return false;
+}
+
 static bool is_left_out(const AmptCopy *copy, const Entry *entry, const char *name)
 {
     g_autofree char *journal = g_build_filename(entry->from, "archive.journal", NULL);
     const bool results = S_ISDIR(entry->status.st_mode) && g_file_test(journal, G_FILE_TEST_EXISTS);
     const bool holds_copy = ampt_path_below(entry->from, copy->to) && g_str_has_prefix(name, "ampt-");
+    if (copy->only && !leads_to_any(copy->only, entry->relative)) return true;
     return results || holds_copy || g_str_equal(name, ".git") || g_str_equal(name, ".ninja_deps") ||
            (copy->left_out && g_strv_contains(copy->left_out, entry->relative));
 }
@@ -134,6 +139,10 @@ static bool copy_folder(const AmptCopy *copy, const Entry *folder, GError **erro
         if (lstat(from, &entry.status) != 0 || is_left_out(copy, &entry, name)) continue;
         const mode_t mode = entry.status.st_mode;
         if (lstat(to, &existing) == 0 && !(S_ISDIR(mode) && S_ISDIR(existing.st_mode))) continue;
+        if (copy->linked && g_strv_contains(copy->linked, relative)) {
+            if (symlink(from, to) != 0) return ampt_fail_errno(error, "create", to);
+            continue;
+        }
         if ((S_ISDIR(mode) && !copy_folder(copy, &entry, error)) ||
             (S_ISREG(mode) && !copy_file(copy, &entry, error)) ||
             (S_ISLNK(mode) && !copy_link(copy, &entry, error)))

@@ -16,6 +16,8 @@ typedef struct {
     const char *from, *to;       /* canonical */
     const char *const *left_out; /* paths relative to `from`, or NULL */
     GPtrArray *copied; /* if not NULL, receives the relative paths of the files outside build trees */
+    /* Likewise relative, or NULL: all that is to be in the copy, and of that what is only linked to. */
+    const char *const *only, *const *linked;
 } AmptCopy;
 
 bool ampt_tree_copy(const AmptCopy *copy, GError **error);

@@ -12,31 +12,58 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUILD_TIMEOUT_FACTOR = 30, BUILD_TIMEOUT_SLACK_SECONDS = 120 };
+enum { BUILD_TIMEOUT_FACTOR = 30, BUILD_TIMEOUT_SLACK_SECONDS = 120, MOST_VARIANTS = 8 };
+
+static GHashTable *new_edits(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+}
 
 AmptWorkspace *ampt_workspace_new(const AmptOriginal *original)
 {
-    AmptWorkspace *workspace = g_new0(AmptWorkspace, 1);
+    AmptWorkspace *workspace = g_atomic_rc_box_new0(AmptWorkspace);
+    g_mutex_init(&workspace->mutex);
+    workspace->variants =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)ampt_workspace_free);
     workspace->original = original;
     workspace->root = ampt_process_scratch_path("copy");
-    workspace->edits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    workspace->edits = new_edits();
     workspace->stale = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return workspace;
 }
 
-void ampt_workspace_free(AmptWorkspace *workspace)
+static void clear_workspace(AmptWorkspace *workspace)
 {
     ampt_remove_tree(workspace->root);
     g_free(workspace->root);
+    g_free(workspace->sources);
+    g_free(workspace->build);
+    g_hash_table_unref(workspace->variants);
+    g_mutex_clear(&workspace->mutex);
     g_hash_table_unref(workspace->edits);
     g_hash_table_unref(workspace->stale);
-    g_free(workspace);
+}
+
+void ampt_workspace_free(AmptWorkspace *workspace)
+{
+    g_atomic_rc_box_release_full(workspace, (GDestroyNotify)clear_workspace);
+}
+
+char *ampt_workspace_folder(const AmptWorkspace *workspace)
+{
+    return g_build_filename(workspace->root, workspace->original->project->folder, NULL);
+}
+
+static const char *build_of(const AmptWorkspace *workspace)
+{
+    return workspace->build ? workspace->build : workspace->original->first_input->build;
 }
 
 static bool copy_snapshot(const AmptWorkspace *workspace, AmptCopyKind kind, GError **error)
 {
-    return ampt_tree_copy(
-        &(AmptCopy){.kind = kind, .from = workspace->original->snapshot, .to = workspace->root}, error);
+    const char *from =
+        workspace->sources && kind == AMPT_COPY_SOURCES ? workspace->sources : workspace->original->snapshot;
+    return ampt_tree_copy(&(AmptCopy){.kind = kind, .from = from, .to = workspace->root}, error);
 }
 
 bool ampt_workspace_reset(AmptWorkspace *workspace, GError **error)
@@ -44,21 +71,22 @@ bool ampt_workspace_reset(AmptWorkspace *workspace, GError **error)
     ampt_remove_tree(workspace->root);
     g_hash_table_remove_all(workspace->edits);
     g_hash_table_remove_all(workspace->stale);
+    g_hash_table_remove_all(workspace->variants);
     workspace->filled = false;
     return copy_snapshot(workspace, AMPT_COPY_SOURCES, error) &&
            (!workspace->original->needs_products || copy_snapshot(workspace, AMPT_COPY_PRODUCTS, error));
 }
 
-bool ampt_workspace_run(const AmptWorkspace *workspace, const char *step, AmptCommand command, GError **error)
+bool ampt_build_step(const char *step, AmptCommand command, GError **error)
 {
-    g_autofree char *log = g_strconcat(workspace->root, ".log", NULL);
-    command.directory = workspace->root;
+    g_autofree char *log = ampt_process_scratch_path("log");
     command.stdout_path = log;
     AmptExit result;
     if (!ampt_process_run(&command, &result, error)) return false;
-    if (ampt_exit_succeeded(&result)) return true;
     g_autofree char *ending = ampt_exit_describe(&result), *tail = ampt_log_tail(log);
-    return ampt_fail(error, AMPT_ERROR_BUILD, "%s %s%s%s", step, ending, *tail ? ":" : "", tail);
+    unlink(log);
+    return ampt_exit_succeeded(&result) ||
+           ampt_fail(error, AMPT_ERROR_BUILD, "%s %s%s%s", step, ending, *tail ? ":" : "", tail);
 }
 
 AmptBuildLog *ampt_workspace_make(AmptWorkspace *workspace, GError **error)
@@ -67,17 +95,23 @@ AmptBuildLog *ampt_workspace_make(AmptWorkspace *workspace, GError **error)
     g_autofree char *log = g_strconcat(workspace->root, ".compilers", NULL);
     unlink(log);
     g_autofree char *script =
-        ampt_replace_path(original->project->build, original->project->root, workspace->root);
+        ampt_replace_path(build_of(workspace), original->project->root, workspace->root);
     g_autofree char *preload = g_strconcat("LD_PRELOAD=", original->spy, ":", g_getenv("LD_PRELOAD"), NULL);
     g_autofree char *log_variable = g_strconcat(AMPT_SPY_LOG "=", log, NULL);
+    g_autofree char *folder = ampt_workspace_folder(workspace);
+    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    g_strv_builder_addv(variables, (const char **)original->first_input->environment);
+    /* A compile that a cache answers would not be seen. */
+    g_strv_builder_add_many(variables, preload, log_variable, "CCACHE_DISABLE=1", NULL);
+    g_auto(GStrv) environment = g_strv_builder_end(variables);
     const AmptCommand command = {
-        .argv = (const char *[]){"/bin/sh", "-c", script, NULL},
-        /* A compile that a cache answers would not be seen. */
-        .environment = (const char *[]){preload, log_variable, "CCACHE_DISABLE=1", NULL},
+        .argv = WORDS("/bin/sh", "-c", script),
+        .directory = folder,
+        .environment = (const char *const *)environment,
         .timeout_seconds =
             original->log ? BUILD_TIMEOUT_FACTOR * original->build_seconds + BUILD_TIMEOUT_SLACK_SECONDS : 0};
-    g_autofree char *step = g_strdup_printf("the build command `%s`", original->project->build);
-    if (!ampt_workspace_run(workspace, step, command, error)) return NULL;
+    g_autofree char *step = g_strdup_printf("the build command `%s`", build_of(workspace));
+    if (!ampt_build_step(step, command, error)) return NULL;
     if (!workspace->filled && !copy_snapshot(workspace, AMPT_COPY_PRODUCTS, error)) return NULL;
     workspace->filled = true;
     return ampt_build_log_read(log);
@@ -90,19 +124,45 @@ static bool write_source(AmptWorkspace *workspace, const char *file, GBytes *tex
     return ampt_write_bytes(path, text, error);
 }
 
-bool ampt_workspace_edit(AmptWorkspace *workspace, const AmptRewrite *rewrite, GError **error)
+/* With the harness. */
+static GHashTable *list_edits(const AmptOriginal *original, const AmptRewrite *rewrite, GError **error)
 {
-    g_autoptr(GHashTable) previous = workspace->edits;
-    workspace->edits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(GHashTable) edits = new_edits();
     for (guint i = 0; i < rewrite->files->len; i++) {
         const AmptEditedFile *file = &g_array_index(rewrite->files, AmptEditedFile, i);
-        GBytes *text = g_bytes_new(file->text->str, file->text->len);
-        GBytes *present = g_hash_table_lookup(previous, file->path);
-        g_hash_table_insert(workspace->edits, g_strdup(file->path), text);
-        if (!(present && g_bytes_equal(present, text)) && !write_source(workspace, file->path, text, error))
-            return false;
-        g_hash_table_remove(previous, file->path);
+        GString *text = ampt_edited_file_splice(
+            file, original->splices ? g_hash_table_lookup(original->splices, file->path) : NULL);
+        if (!text) {
+            g_set_error(error, AMPT_ERROR, AMPT_ERROR_BUILD, "it edits text in %s that the harness replaces",
+                        file->path);
+            return NULL;
+        }
+        g_hash_table_insert(edits, g_strdup(file->path), g_string_free_to_bytes(text));
     }
+    return g_steal_pointer(&edits);
+}
+
+/* Writes those that `present` lacks, and takes them all out of it. */
+static bool write_edits(AmptWorkspace *workspace, GHashTable *edits, GHashTable *present, GError **error)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, edits);
+    for (gpointer file, text; g_hash_table_iter_next(&each, &file, &text);
+         g_hash_table_remove(present, file)) {
+        GBytes *old = g_hash_table_lookup(present, file);
+        if (!(old && g_bytes_equal(old, text)) && !write_source(workspace, file, text, error)) return false;
+    }
+    return true;
+}
+
+bool ampt_workspace_edit(AmptWorkspace *workspace, const AmptRewrite *rewrite, GError **error)
+{
+    GHashTable *edits = list_edits(workspace->original, rewrite, error);
+    if (!edits) return false;
+    g_autoptr(GHashTable) previous = workspace->edits;
+    workspace->edits = edits;
+    g_hash_table_remove_all(workspace->variants);
+    if (!write_edits(workspace, edits, previous, error)) return false;
     GHashTableIter reverted;
     g_hash_table_iter_init(&reverted, previous);
     for (gpointer file; g_hash_table_iter_next(&reverted, &file, NULL);) {
@@ -116,9 +176,10 @@ bool ampt_workspace_edit(AmptWorkspace *workspace, const AmptRewrite *rewrite, G
 static bool apply_patch(AmptWorkspace *workspace, const AmptRewrite *rewrite, GError **error)
 {
     g_autofree char *path = g_strconcat(workspace->root, ".patch", NULL);
-    const AmptCommand command = {.argv = (const char *[]){"patch", "-p1", "--force", "-i", path, NULL}};
+    const AmptCommand command = {.argv = WORDS("patch", "-p1", "--force", "-i", path),
+                                 .directory = workspace->root};
     if (!g_file_set_contents(path, rewrite->patch->str, (gssize)rewrite->patch->len, error) ||
-        (rewrite->patch->len && !ampt_workspace_run(workspace, "`patch -p1`", command, error)))
+        (rewrite->patch->len && !ampt_build_step("`patch -p1`", command, error)))
         return false;
     for (guint i = 0; i < rewrite->files->len; i++) {
         const AmptEditedFile *file = &g_array_index(rewrite->files, AmptEditedFile, i);
@@ -171,6 +232,55 @@ static bool prove_build(AmptWorkspace *workspace, const AmptBuildLog *log, GErro
     return true;
 }
 
+static bool try_build(const AmptOriginal *original, const char *build, const AmptRewrite *rewrite,
+                      GError **error)
+{
+    g_autoptr(AmptWorkspace) workspace = ampt_workspace_new(original);
+    workspace->sources = g_strdup(original->plain_snapshot);
+    workspace->build = g_strdup(build);
+    if (!ampt_workspace_reset(workspace, error) || (rewrite && !apply_patch(workspace, rewrite, error)))
+        return false;
+    g_autoptr(AmptBuildLog) log = ampt_workspace_make(workspace, error);
+    return log;
+}
+
+bool ampt_original_try_builds(const AmptOriginal *original, const AmptRewrite *rewrite, GError **error)
+{
+    if (rewrite && original->splices && !try_build(original, NULL, rewrite, error)) return false;
+    for (char **build = original->project->other_builds; build && *build; build++)
+        if (!try_build(original, *build, rewrite, error)) return false;
+    return true;
+}
+
+/* In a fresh copy, since a build need not notice that its parameters have changed. */
+static AmptWorkspace *build_variant(const AmptWorkspace *model, const char *build, GError **error)
+{
+    g_autoptr(AmptWorkspace) variant = ampt_workspace_new(model->original);
+    variant->sources = g_strdup(model->sources);
+    variant->build = g_strdup(build);
+    if (!ampt_workspace_reset(variant, error) || !write_edits(variant, model->edits, variant->edits, error))
+        return NULL;
+    g_autoptr(AmptBuildLog) log = ampt_workspace_make(variant, error);
+    return log ? g_steal_pointer(&variant) : NULL;
+}
+
+AmptWorkspace *ampt_workspace_for_input(const AmptWorkspace *workspace, const AmptInput *input,
+                                        GError **error)
+{
+    AmptWorkspace *shared = (AmptWorkspace *)workspace;
+    if (g_str_equal(input->build, build_of(workspace))) return g_atomic_rc_box_acquire(shared);
+    g_mutex_lock(&shared->mutex);
+    AmptWorkspace *variant = g_hash_table_lookup(workspace->variants, input->build);
+    g_mutex_unlock(&shared->mutex);
+    if (variant) return g_atomic_rc_box_acquire(variant);
+    variant = build_variant(workspace, input->build, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&shared->mutex);
+    if (variant && g_hash_table_size(workspace->variants) < MOST_VARIANTS &&
+        !g_hash_table_contains(workspace->variants, variant->build))
+        g_hash_table_insert(shared->variants, variant->build, g_atomic_rc_box_acquire(variant));
+    return variant;
+}
+
 bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, AmptBuildKind kind,
                           GError **error)
 {
@@ -182,8 +292,11 @@ bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, 
         /* What remains is a build that is blind to the change, or one that cannot run twice, as with a
          * plain mkdir. A fresh copy serves both, and confirms a candidate that really does not compile. */
     }
+    if (kind == AMPT_BUILD_FROM_PATCH && !ampt_original_try_builds(workspace->original, rewrite, error))
+        return false;
     if (!ampt_workspace_reset(workspace, error) ||
-        !(kind == AMPT_BUILD_FROM_PATCH ? apply_patch : ampt_workspace_edit)(workspace, rewrite, error))
+        !(kind == AMPT_BUILD_FROM_PATCH && !workspace->original->splices ? apply_patch : ampt_workspace_edit)(
+            workspace, rewrite, error))
         return false;
     g_autoptr(AmptBuildLog) log = ampt_workspace_make(workspace, error);
     return log && prove_build(workspace, log, error);
@@ -202,10 +315,15 @@ char *ampt_workspace_code_digest(const AmptWorkspace *workspace)
     return g_strdup(g_checksum_get_string(checksum));
 }
 
-bool ampt_workspace_mirror(const AmptWorkspace *workspace, const char *path, const char *const *left_out,
-                           GError **error)
+bool ampt_folder_mirror(const char *folder, const char *path, bool separate, GError **error)
 {
-    return ampt_tree_copy(
-        &(AmptCopy){.kind = AMPT_COPY_FOR_RUN, .from = workspace->root, .to = path, .left_out = left_out},
-        error);
+    if (!separate)
+        return ampt_tree_copy(&(AmptCopy){.kind = AMPT_COPY_FOR_RUN, .from = folder, .to = path}, error);
+    return ampt_tree_copy(&(AmptCopy){.kind = AMPT_COPY_SOURCES, .from = folder, .to = path}, error) &&
+           ampt_tree_copy(&(AmptCopy){.kind = AMPT_COPY_PRODUCTS, .from = folder, .to = path}, error);
+}
+
+bool ampt_workspace_mirror(const AmptWorkspace *workspace, const char *path, bool separate, GError **error)
+{
+    return ampt_folder_mirror(workspace->root, path, separate, error);
 }

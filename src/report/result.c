@@ -175,7 +175,7 @@ char *ampt_report_result_json(const AmptHistory *history, const char *folder)
     const char *reference =
         *result.setup->merged_patches ? "without the merged patches" : result.setup->reference;
     // clang-format off
-    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI so so ss? so so so}",
+    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI so so ss? so so so sb}",
         "verdict", result.word,
         "reason", verdict && !gain ? verdict->reason : NULL,
         "speedup", ampt_json_number(speedup_of(&result)),
@@ -203,7 +203,8 @@ char *ampt_report_result_json(const AmptHistory *history, const char *folder)
         "previous", verdict && verdict->previous ? ampt_fate_names[verdict->previous] : NULL,
         "regression", text_or_null(verdict ? verdict->regression : NULL),
         "history", ancestors_json(history),
-        "sweep", ampt_sweep_json(history, folder)));
+        "sweep", ampt_sweep_json(history, folder),
+        "fails_own_check", gain && gain->own_check_failures));
     // clang-format on
 }
 
@@ -223,7 +224,8 @@ static void append_gain(GString *text, const Result *result, const char *folder)
 {
     const AmptVerdict *gain = result->gain;
     append_timing(text, "kernels", gain->kernel_speedup, gain->kernel_low, gain->kernel_high);
-    append_timing(text, "whole program", gain->program_speedup, gain->program_low, gain->program_high);
+    append_timing(text, g_str_equal(result->setup->timed, "figure") ? "its figure" : "whole program",
+                  gain->program_speedup, gain->program_low, gain->program_high);
     g_string_append_printf(text, "  %-15s%u of %u %s inputs passed", "accuracy", gain->holdout_passed,
                            gain->holdout_inputs,
                            g_str_equal(result->setup->scope, "fixed") ? "fixed" : "held-out");
@@ -240,7 +242,7 @@ static void append_gain(GString *text, const Result *result, const char *folder)
                                output->tolerance);
     }
     g_autofree char *path = g_build_filename(folder, "best.patch", NULL);
-    g_string_append_printf(text, "  %-15s%s (for `patch -p1` in the project's folder)\n", "patch", path);
+    g_string_append_printf(text, "  %-15s%s (for `patch -p1` in the project's root)\n", "patch", path);
 }
 
 static void append_remarks(GString *text, const Result *result)
@@ -250,6 +252,9 @@ static void append_remarks(GString *text, const Result *result)
         g_string_append_printf(text, "  %-15s%s\n", "previous patch", ampt_fate_names[verdict->previous]);
     if (verdict && *verdict->regression)
         g_string_append_printf(text, "  %-15s%s\n", "regression", verdict->regression);
+    if (result->gain && verdict->own_check_failures)
+        g_string_append_printf(text, "  %-15sthe patch fails the program's own check on %u of those inputs\n",
+                               "warning", verdict->own_check_failures);
     const GPtrArray *warnings = ampt_history_rows(result->history, AMPT_WARNING_TABLE);
     for (guint i = 0; i < warnings->len; i++)
         g_string_append_printf(text, "  %-15s%s\n", "warning",

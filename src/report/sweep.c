@@ -1,6 +1,7 @@
 #include "report/sweep.h"
 
 #include "ampt/error.h"
+#include "ampt/files.h"
 #include "ampt/report.h"
 
 #include <math.h>
@@ -73,9 +74,7 @@ static GArray *errors_of(const Summary *summary, guint output)
 
 static char *reproduction(const AmptSwept *row, const char *folder)
 {
-    g_autofree char *quoted = g_regex_match_simple("^[\\w./][\\w./+-]*\\z", folder, 0, 0)
-                                  ? g_strdup(folder)
-                                  : g_shell_quote(folder);
+    g_autofree char *quoted = ampt_shell_word(folder);
     return g_strdup_printf("ampt sweep %s --only %u", quoted, row->input);
 }
 

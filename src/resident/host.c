@@ -1,6 +1,7 @@
 /* Runs one program after another in one process, each as if it were the first. */
 #include "resident/host.h"
 
+#include "project/seed/seed.h"
 #include "resident/channel.h"
 #include "resident/guest.h"
 #include "timer/trace.h"
@@ -55,6 +56,8 @@ static void reset_c_library(void)
     optind = 0;
     (void)getopt(1, (char *[]){"", NULL}, "");
     opterr = 1;
+    void (*seed_begin)(void) = dlsym(RTLD_DEFAULT, AMPT_SEED_BEGIN_FUNCTION);
+    if (seed_begin) seed_begin();
 }
 
 /* What a guest brought along stays loaded: OpenMP's threads, for one, outlive it. */

@@ -157,11 +157,19 @@ static void send_score(const AmptCoordinator *coordinator, guint island, guint t
         ampt_message_send(coordinator->job->cluster, (island + i) % islands, message);
 }
 
+/* Validation inputs take long, so they come last. */
+static int compare_lengths(gconstpointer first, gconstpointer second)
+{
+    return (*(const guint *)first >= AMPT_FIRST_VALIDATION_INPUT) -
+           (*(const guint *)second >= AMPT_FIRST_VALIDATION_INPUT);
+}
+
 static void grant(AmptCoordinator *coordinator, const Claim *claim, GArray *inputs)
 {
     AmptJob *job = coordinator->job;
     const double bar =
         ampt_history_best_ratio(job->history) * (1 + bar_in_resolutions * ampt_bench_resolution(&job->bench));
+    g_array_sort(inputs, compare_lengths);
     const bool control = coordinator->reserved + inputs->len < ampt_limits_budget_left(job);
     const guint runs = inputs->len + control;
     g_hash_table_insert(coordinator->granted, g_strdup(claim->message->digest),

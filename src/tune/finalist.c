@@ -14,17 +14,10 @@ typedef struct {
     AmptFinding finding;
 } Finalist;
 
-static const AmptRun *first_baseline(const AmptJob *job)
-{
-    const AmptEvaluation *baseline = ampt_history_totals(job->history)->first_baseline;
-    return baseline ? baseline->runs->pdata[0] : NULL;
-}
-
 double ampt_finalist_estimate_seconds(const AmptJob *job)
 {
-    const AmptRun *run = first_baseline(job);
-    const double timing =
-        run ? (run->launches ? 2 : 1) * LEAST_PAIRS * (2 * run->wall_seconds + run->reference_seconds) : 0;
+    const AmptRun *run = ampt_job_typical_run(job);
+    const double timing = run ? (run->launches ? 2 : 1) * LEAST_PAIRS * ampt_job_pair_seconds(job, run) : 0;
     return ampt_original_build_seconds(job->original) + timing + ampt_holdout_estimate_seconds(job);
 }
 
@@ -44,6 +37,31 @@ static bool record_pair(Finalist *finalist, AmptPair pair, GError **error)
     if (!ampt_job_record_pair(finalist->job, pair, error)) return false;
     if (candidate_of(finalist)->failed) finalist->finding = AMPT_FAILS;
     return true;
+}
+
+/* The first failure, or else the run with the largest error. */
+static const AmptRun *worst_of(const GPtrArray *runs)
+{
+    const AmptRun *worst = NULL;
+    for (guint i = 0; i < runs->len && (!worst || worst->outcome == AMPT_PASSED); i++) {
+        const AmptRun *run = runs->pdata[i];
+        if (!worst || run->outcome != AMPT_PASSED || run->share > worst->share) worst = run;
+    }
+    return worst;
+}
+
+static bool join_worst(AmptJob *job, const AmptCandidate *candidate, const GPtrArray *runs, GError **error)
+{
+    const AmptRun *worst = worst_of(runs);
+    g_autoptr(GArray) present = ampt_history_missing_inputs(job->history, NULL);
+    for (guint i = 0; worst && i < present->len; i++)
+        if (g_array_index(present, guint, i) == worst->input) return false;
+    if (!worst) return false;
+    g_autoptr(AmptInput) input = ampt_project_input(job->project, job->bench.seed, worst->input);
+    g_autoptr(AmptEvaluation) known = ampt_history_recall(job->history, candidate);
+    ampt_job_announce(job, "the held-out input %s joins the search: the finalist %s", input->description,
+                      *known->message ? known->message : "came too close to the tolerance");
+    return ampt_job_use_input(job, worst->input, 0, error);
 }
 
 /* Builds it, and runs the search inputs that it has not met. */
@@ -70,6 +88,24 @@ typedef struct {
     double original_seconds, tuned_seconds;
 } Timing;
 
+static double seconds_by(AmptClock clock, const AmptRun *run)
+{
+    return clock == AMPT_TIME_KERNELS ? run->kernel_seconds
+           : run->figure > 0          ? run->figure
+                                      : run->wall_seconds;
+}
+
+/* The search's own, unless there are others to validate on. */
+static GArray *list_timing_inputs(const AmptJob *job)
+{
+    const AmptInputRange range = ampt_project_inputs(job->project, AMPT_FOR_VERDICT);
+    if (!range.first) return ampt_history_missing_inputs(job->history, NULL);
+    GArray *inputs = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < CLAMP(range.count, 1, MOST_PAIRS); i++)
+        g_array_append_vals(inputs, &(guint){range.first + i}, 1);
+    return inputs;
+}
+
 static Timing summarize(AmptPair pair, AmptClock clock)
 {
     g_autoptr(GArray) speedups = g_array_new(FALSE, FALSE, sizeof(double));
@@ -77,8 +113,7 @@ static Timing summarize(AmptPair pair, AmptClock clock)
     g_autoptr(GArray) after = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < pair.finalist->runs->len; i++) {
         const AmptRun *original = pair.original->runs->pdata[i], *tuned = pair.finalist->runs->pdata[i];
-        const double old = clock == AMPT_TIME_KERNELS ? original->kernel_seconds : original->wall_seconds;
-        const double now = clock == AMPT_TIME_KERNELS ? tuned->kernel_seconds : tuned->wall_seconds;
+        const double old = seconds_by(clock, original), now = seconds_by(clock, tuned);
         g_array_append_val(before, old);
         g_array_append_val(after, now);
         g_array_append_vals(speedups, &(double){old / now}, 1);
@@ -91,12 +126,13 @@ static Timing summarize(AmptPair pair, AmptClock clock)
 static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *timing, GError **error)
 {
     const AmptJob *job = finalist->job;
-    g_autoptr(GArray) inputs = ampt_history_missing_inputs(job->history, NULL);
+    g_autoptr(GArray) inputs = list_timing_inputs(job);
     g_auto(AmptPair) pair = open_pair(finalist, AMPT_TIMING);
     for (guint done = 0, wanted = LEAST_PAIRS; done < wanted && !pair.finalist->message;) {
-        ampt_job_show(
-            job, clock == AMPT_TIME_KERNELS ? "timing the finalist's kernels" : "timing the finalist",
-            ampt_holdout_estimate_seconds(job) + 2 * (wanted - done) * first_baseline(job)->wall_seconds);
+        ampt_job_show(job,
+                      clock == AMPT_TIME_KERNELS ? "timing the finalist's kernels" : "timing the finalist",
+                      ampt_holdout_estimate_seconds(job) +
+                          2 * (wanted - done) * ampt_job_typical_run(job)->wall_seconds);
         if (!ampt_trial_time(finalist->trial, g_array_index(inputs, guint, done % inputs->len), clock, pair,
                              error))
             break;
@@ -104,7 +140,11 @@ static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *t
         const bool open = timing->speedup.low <= least && timing->speedup.median > least;
         if (++done == wanted && open && wanted < MOST_PAIRS) wanted = 2 * wanted + 1;
     }
-    return record_pair(finalist, pair, error);
+    if (!record_pair(finalist, pair, error)) return false;
+    if (finalist->finding == AMPT_FAILS &&
+        join_worst(finalist->job, candidate_of(finalist), pair.finalist->runs, error))
+        finalist->finding = AMPT_FAILS_ON_NEW_INPUT;
+    return !*error;
 }
 
 static bool time_finalist(Finalist *finalist, GError **error)
@@ -113,7 +153,7 @@ static bool time_finalist(Finalist *finalist, GError **error)
     const bool by_kernels = ampt_program_times_kernels(job->program);
     const double least = finalist->least;
     Timing kernels = {{NAN, NAN, NAN}, NAN, NAN}, program = kernels;
-    if (first_baseline(job)->launches &&
+    if (ampt_job_typical_run(job)->launches &&
         !measure(finalist, AMPT_TIME_KERNELS, by_kernels ? least : 0, &kernels, error))
         return false;
     const bool worth_timing = finalist->finding == AMPT_HOLDS && (!by_kernels || kernels.speedup.low > least);
@@ -145,16 +185,7 @@ static bool time_finalist(Finalist *finalist, GError **error)
 
 bool ampt_finalist_join_worst(AmptJob *job, const AmptCandidate *candidate, GError **error)
 {
-    const AmptRun *worst = ampt_holdout_worst(job);
-    g_autoptr(GArray) present = ampt_history_missing_inputs(job->history, NULL);
-    for (guint i = 0; worst && i < present->len; i++)
-        if (g_array_index(present, guint, i) == worst->input) return false;
-    if (!worst) return false;
-    g_autoptr(AmptInput) input = ampt_project_input(job->project, job->bench.seed, worst->input);
-    g_autoptr(AmptEvaluation) known = ampt_history_recall(job->history, candidate);
-    ampt_job_announce(job, "the held-out input %s joins the search: the finalist %s", input->description,
-                      *known->message ? known->message : "came too close to the tolerance");
-    return ampt_job_use_input(job, worst->input, 0, error);
+    return join_worst(job, candidate, ampt_history_holdout_runs(job->history), error);
 }
 
 static bool test_holdout(Finalist *finalist, GError **error)

@@ -6,6 +6,7 @@
 
 enum { DRAWS_FOR_EACH_INPUT = 10 };
 static const double batch_seconds = 1;
+G_STATIC_ASSERT(AMPT_FIRST_VALIDATION_INPUT == AMPT_INPUT_NUMBERS);
 
 /* Checks on their way to the archive, where a row for each would only repeat the vector. */
 typedef struct {
@@ -14,6 +15,11 @@ typedef struct {
     AmptPair pair;
     double due_seconds;
 } Batch;
+
+static guint counted_inputs(const AmptJob *job)
+{
+    return ampt_project_inputs(job->project, AMPT_FOR_VERDICT).count;
+}
 
 /* The chance that a test lets a patch through which misses the pass rate. Each has half that of the one
  * before, so all together stay within what the confidence leaves. */
@@ -24,7 +30,7 @@ static double risk_of(const AmptJob *job, guint attempt)
 
 static guint size_of(const AmptJob *job, guint attempt)
 {
-    const guint all = ampt_project_input_count(job->project), given = job->project->holdout_inputs;
+    const guint all = counted_inputs(job), given = job->project->holdout_inputs;
     const double risk = log(risk_of(job, attempt));
     const guint needed = (guint)ceil(risk / log(ampt_assurance(job->options->assurance).pass_rate));
     if (all || !given) return all ? all : needed;
@@ -34,16 +40,15 @@ static guint size_of(const AmptJob *job, guint attempt)
 
 static double estimate_seconds(const AmptJob *job, bool all_ranks)
 {
-    const AmptEvaluation *baseline = ampt_history_totals(job->history)->first_baseline;
-    if (!baseline) return 0;
-    const AmptRun *run = baseline->runs->pdata[0];
+    const AmptRun *run = ampt_job_typical_run(job);
+    if (!run) return 0;
     const double ranks = all_ranks ? ampt_cluster_size(job->cluster) : 1;
     const double width = ampt_trial_width(&job->bench, all_ranks),
                  sharing = all_ranks ? job->bench.placement->gpu_ranks : 1;
     /* Runs that share a GPU overlap only in part. */
     const double at_once = run->launches ? ranks / sharing * sqrt(width * sharing) : ranks * width;
-    return size_of(job, ampt_history_holdout_tries(job->history) + 1) *
-               (2 * run->wall_seconds + run->reference_seconds) / at_once +
+    return size_of(job, ampt_history_holdout_tries(job->history) + 1) * ampt_job_pair_seconds(job, run) /
+               at_once +
            (all_ranks ? ampt_original_build_seconds(job->original) : 0);
 }
 
@@ -55,9 +60,10 @@ double ampt_holdout_estimate_seconds(const AmptJob *job)
 /* All the inputs if they can be counted, or else fresh ones. Identical inputs count once. */
 static bool draw(AmptJob *job, const AmptVerdict *verdict, GError **error)
 {
-    const bool counted = ampt_project_input_count(job->project) > 0;
+    const bool counted = counted_inputs(job) > 0;
     const guint attempt = ampt_history_holdout_tries(job->history) + 1, wanted = size_of(job, attempt);
-    const guint first = counted ? 0 : ampt_history_fresh_input(job->history);
+    const guint base = ampt_project_inputs(job->project, AMPT_FOR_VERDICT).first;
+    const guint first = base + (counted ? 0 : ampt_history_fresh_input(job->history));
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const GPtrArray *rows = ampt_history_rows(job->history, AMPT_INPUT_TABLE);
     for (guint i = 0; i < rows->len && !counted; i++)
@@ -79,8 +85,7 @@ static bool can_go_on(const AmptJob *job, const AmptVerdict *verdict)
 {
     const AmptAttempt *open = ampt_history_open_attempt(job->history);
     return open && g_str_equal(open->digest, verdict->digest) &&
-           (ampt_project_input_count(job->project) ||
-            open->inputs >= size_of(job, ampt_history_holdout_tries(job->history)));
+           (counted_inputs(job) || open->inputs >= size_of(job, ampt_history_holdout_tries(job->history)));
 }
 
 static GArray *list_unchecked(const AmptJob *job, guint count)
@@ -122,12 +127,12 @@ static void summarize(const AmptJob *job, guint count, AmptVerdict *verdict)
     const GPtrArray *runs = ampt_history_holdout_runs(job->history);
     verdict->holdout_inputs = count;
     verdict->asked = job->options->assurance;
-    verdict->pass_rate = ampt_project_input_count(job->project)
-                             ? 1
-                             : pow(risk_of(job, ampt_history_holdout_tries(job->history)), 1.0 / count);
+    verdict->pass_rate =
+        counted_inputs(job) ? 1 : pow(risk_of(job, ampt_history_holdout_tries(job->history)), 1.0 / count);
     for (guint i = 0; i < runs->len; i++) {
         const AmptRun *run = runs->pdata[i];
         verdict->holdout_passed += run->outcome == AMPT_PASSED;
+        verdict->own_check_failures += run->fails_own_check;
         if (!i) g_array_append_vals(verdict->worst_errors, run->errors->data, run->errors->len);
         for (guint j = 0; j < run->errors->len; j++) {
             double *largest = &g_array_index(verdict->worst_errors, double, j);
@@ -156,15 +161,4 @@ bool ampt_holdout_test(AmptJob *job, AmptTrial *trial, AmptVerdict *verdict, GEr
     ampt_pair_clear(&batch.pair);
     summarize(job, count, verdict);
     return !*error;
-}
-
-const AmptRun *ampt_holdout_worst(const AmptJob *job)
-{
-    const GPtrArray *runs = ampt_history_holdout_runs(job->history);
-    const AmptRun *worst = NULL;
-    for (guint i = 0; i < runs->len && (!worst || worst->outcome == AMPT_PASSED); i++) {
-        const AmptRun *run = runs->pdata[i];
-        if (!worst || run->outcome != AMPT_PASSED || run->share > worst->share) worst = run;
-    }
-    return worst;
 }

@@ -8,6 +8,3 @@ double ampt_holdout_estimate_seconds(const AmptJob *job);
 /* Runs a new test, or the rest of one that was interrupted, up to the first failure. The verdict names the
  * finalist and the stop, and gets the figures. */
 bool ampt_holdout_test(AmptJob *job, AmptTrial *trial, AmptVerdict *verdict, GError **error);
-
-/* The last test's first failure, or else its run with the largest error. */
-const AmptRun *ampt_holdout_worst(const AmptJob *job);

@@ -103,10 +103,10 @@ static void inherit_vectors(const Heir *heir, const AmptVerdict *verdict, bool m
 static void inherit_inputs(const Heir *heir, AmptInheritance *inheritance)
 {
     const AmptProject *project = heir->job->project;
-    const guint all = ampt_project_input_count(project);
     g_autoptr(GArray) inputs = ampt_history_missing_inputs(heir->earlier, NULL);
     for (guint i = 0; i < MIN(inputs->len, project->search_inputs + MOST_HARD_INPUTS); i++)
-        if (!all || g_array_index(inputs, guint, i) < all)
+        if (g_array_index(inputs, guint, i) < AMPT_FIRST_VALIDATION_INPUT &&
+            ampt_project_has_input(project, g_array_index(inputs, guint, i)))
             g_array_prepend_val(inheritance->inputs, g_array_index(inputs, guint, i));
     inheritance->used_inputs = ampt_history_fresh_input(heir->earlier);
 }

@@ -5,6 +5,8 @@
 void ampt_job_clear(AmptJob *job)
 {
     g_clear_pointer(&job->evaluator, ampt_evaluator_free);
+    g_clear_pointer(&job->probe, ampt_record_free);
+    g_clear_pointer(&job->store, g_free);
     g_clear_pointer(&job->setup, ampt_record_free);
     g_clear_pointer(&job->shares, g_array_unref);
     g_clear_pointer(&job->workload, ampt_workload_free);
@@ -75,6 +77,20 @@ void ampt_job_announce(const AmptJob *job, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     report(job, text, true, NAN);
+}
+
+const AmptRun *ampt_job_typical_run(const AmptJob *job)
+{
+    const AmptEvaluation *baseline = ampt_history_totals(job->history)->first_baseline;
+    return job->probe ? job->probe : baseline ? baseline->runs->pdata[0] : NULL;
+}
+
+double ampt_job_pair_seconds(const AmptJob *job, const AmptRun *run)
+{
+    const bool builds =
+        job->project->build_varies && !ampt_project_inputs(job->project, AMPT_FOR_VERDICT).count;
+    return 2 * (run->wall_seconds + (builds ? ampt_original_build_seconds(job->original) : 0)) +
+           run->reference_seconds;
 }
 
 bool ampt_job_warn(AmptJob *job, const char *warning, GError **error)

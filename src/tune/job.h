@@ -16,12 +16,14 @@ typedef struct {
     AmptBench bench;
     AmptEvaluator *evaluator;
     AmptSetup *setup;
+    char *store;
     double start_seconds;
     double starting_seconds, searching_seconds; /* spent so far */
 
     /* Only on rank 0. */
     AmptArchive *archive;
     const AmptHistory *history;
+    AmptRun *probe;         /* of the original on a validation input, if the project has those */
     guint baselined_inputs; /* so many search inputs have had their baseline in this job */
     guint holdout_tries;    /* in this job */
     bool searched;          /* this job has had a candidate evaluated */
@@ -46,6 +48,10 @@ bool ampt_job_finish(AmptJob *job, AmptArchive **archive, GError **error);
 
 void ampt_job_show(const AmptJob *job, const char *activity, double left_seconds);
 G_GNUC_PRINTF(2, 3) void ampt_job_announce(const AmptJob *job, const char *format, ...);
+/* A run of the original like those that the verdict makes; NULL while there is none. */
+const AmptRun *ampt_job_typical_run(const AmptJob *job);
+/* How long it and a finalist take for one input. */
+double ampt_job_pair_seconds(const AmptJob *job, const AmptRun *run);
 /* Announces and records it, unless it has been given before. */
 bool ampt_job_warn(AmptJob *job, const char *warning, GError **error);
 

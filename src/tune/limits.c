@@ -1,10 +1,11 @@
 #include "tune/limits.h"
 
+#include "ampt/error.h"
 #include "tune/finalist.h"
 
 #include <math.h>
 
-enum { MOST_SEARCH_ROUNDS = 8 };
+enum { MOST_SEARCH_ROUNDS = 8, GRACE_SECONDS = 60 };
 static const double verdict_allowance = 1.3;   /* times its estimate */
 static const double least_search_share = 0.25; /* of the time limit */
 
@@ -47,4 +48,44 @@ bool ampt_limits_allow_round(const AmptJob *job, AmptStop *stop)
     else
         return true;
     return false;
+}
+
+static bool refuse(const AmptJob *job, const char *need, GError **error)
+{
+    g_clear_error(error);
+    return ampt_fail(error, AMPT_ERROR_USAGE,
+                     "the verdict alone needs %s, so it cannot fit --time-limit %g; raise that, use more "
+                     "ranks, or validate "
+                     "on fewer or smaller inputs",
+                     need, job->options->time_limit_seconds);
+}
+
+/* The run is cut off as soon as it is too long for the verdict to fit. */
+static bool probe(AmptJob *job, double allowed, GError **error)
+{
+    const AmptRun *small = ampt_job_typical_run(job);
+    double longest = allowed * small->wall_seconds /
+                     (ampt_finalist_estimate_seconds(job) - ampt_original_build_seconds(job->original));
+    if (job->project->timeout_seconds > 0 && job->project->timeout_seconds < longest) longest = 0;
+    ampt_job_show(job, "running the original on a validation input", NAN);
+    g_autoptr(AmptEvaluation) record = ampt_evaluation_new(&job->bench, NULL, "", AMPT_TIMING);
+    const double start = ampt_now_seconds();
+    if ((job->probe = ampt_trial_probe(&job->bench, longest, record, error)))
+        return !record->runs->len || ampt_archive_append(job->archive, AMPT_EVALUATION_TABLE, record, error);
+    g_autofree char *need = g_strdup_printf("over %.3g s for each run", longest);
+    return longest > 0 && ampt_now_seconds() - start >= longest &&
+           ampt_error_status(*error) == AMPT_ERROR_RUN && refuse(job, need, error);
+}
+
+bool ampt_limits_check_verdict(AmptJob *job, GError **error)
+{
+    const double limit = job->options->time_limit_seconds, allowed = limit > 0 ? limit + GRACE_SECONDS : 0;
+    if (ampt_project_inputs(job->project, AMPT_FOR_VERDICT).first && !job->probe &&
+        !probe(job, allowed, error))
+        return false;
+    g_autofree char *need = g_strdup_printf("about %.0f s", ceil(ampt_finalist_estimate_seconds(job)));
+    if (limit > 0 && ampt_finalist_estimate_seconds(job) > allowed) return refuse(job, need, error);
+    ampt_job_announce(job, "the set-up works: a candidate builds in up to %.2g s, and the verdict takes %s",
+                      ampt_original_build_seconds(job->original), need);
+    return true;
 }

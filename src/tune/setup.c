@@ -1,6 +1,7 @@
 #include "tune/setup.h"
 
 #include "ampt/error.h"
+#include "ampt/files.h"
 
 static char *genes_digest(const AmptProgram *program)
 {
@@ -23,9 +24,11 @@ bool ampt_setup_study(AmptJob *job, guint64 seed, GError **error)
 {
     const AmptPlacement *placement = job->bench.placement;
     ampt_job_announce(job, "building and analyzing a copy of %s", job->project->root);
-    job->original = ampt_original_build(job->project, job->options->folder, error);
-    if (job->original && ampt_original_trace(job->original, placement->cores, error))
-        job->program = ampt_original_analyze(job->original, error);
+    job->original =
+        ampt_original_study(job->project, job->options->folder, placement->cores, &job->program, error);
+    if (job->original && job->archive && job->options->strategy &&
+        !ampt_original_try_builds(job->original, NULL, error))
+        g_prefix_error(error, "%s: ", job->project->path);
     if (!ampt_cluster_agree(job->cluster, error)) return false;
     job->bench = (AmptBench){job->project, job->original, job->program, placement, .seed = seed};
     job->workload = ampt_workload_new(job->program);
@@ -48,6 +51,18 @@ static bool build_reference(AmptJob *job, GError **error)
     return true;
 }
 
+/* By all that the outputs depend on, in case they outlive their archive. */
+static void name_store(AmptJob *job)
+{
+    const AmptSetup *setup = job->setup;
+    g_autofree char *causes =
+        g_strdup_printf("%s %s %s %s %s %zu", setup->settings_digest, setup->source_digest,
+                        setup->reference_digest, setup->compile_lines, setup->device, (gsize)setup->seed);
+    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, causes, -1);
+    g_autofree char *folder = ampt_path_resolve(job->options->folder, NULL);
+    job->bench.store = job->store = g_strdup_printf("%s/originals/%.16s", folder, key);
+}
+
 bool ampt_setup_describe(AmptJob *job, const AmptSetup *given, GError **error)
 {
     const char *gpu = job->bench.placement->gpu.name;
@@ -55,16 +70,18 @@ bool ampt_setup_describe(AmptJob *job, const AmptSetup *given, GError **error)
     g_autofree char *source =
         ampt_original_source_digest(job->original, ampt_original_workspace(job->original));
     g_autofree char *genes = genes_digest(job->program), *lines = ampt_original_compile_lines(job->original);
-    g_autofree char *name = g_path_get_basename(job->project->path);
-    g_autofree char *path = g_build_filename(job->project->root, name, NULL);
+    g_autofree char *path = g_canonicalize_filename(job->project->path, NULL);
     const AmptSetup setup = {.settings_digest = job->project->digest,
                              .source_digest = source,
                              .genes_digest = genes,
                              .compile_lines = lines,
                              .device = (char *)(*gpu ? gpu : "no GPU"),
                              .seed = job->bench.seed,
-                             .timed = ampt_program_times_kernels(job->program) ? "kernels" : "wall",
-                             .scope = ampt_project_input_count(job->project) ? "fixed" : "random",
+                             .timed = ampt_program_times_kernels(job->program) ? "kernels"
+                                      : job->project->figure                   ? "figure"
+                                                                               : "wall",
+                             .scope = ampt_project_inputs(job->project, AMPT_FOR_VERDICT).count ? "fixed"
+                                                                                                : "random",
                              .project_file = job->project->text,
                              .strategy = shared->strategy,
                              .project_path = path,
@@ -72,7 +89,7 @@ bool ampt_setup_describe(AmptJob *job, const AmptSetup *given, GError **error)
                              .merged_patches = shared->merged_patches,
                              .used_inputs = shared->used_inputs};
     job->setup = ampt_record_copy(&ampt_tables[AMPT_SETUP_TABLE], &setup);
-    build_reference(job, error);
+    if (build_reference(job, error)) name_store(job);
     return ampt_cluster_agree(job->cluster, error);
 }
 
@@ -107,7 +124,7 @@ bool ampt_setup_match(const AmptSetup *setup, const AmptSetup *stored, const cha
 
 static bool use_first_inputs(AmptJob *job, GArray *inputs, GError **error)
 {
-    const guint all = ampt_project_input_count(job->project);
+    const guint all = ampt_project_inputs(job->project, AMPT_FOR_SEARCH).count;
     const guint wanted = all ? MIN(all, job->project->search_inputs) : job->project->search_inputs;
     g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < inputs->len; i++)

@@ -6,8 +6,6 @@
 #include <math.h>
 
 enum { DRAWS_FOR_EACH_INPUT = 10, LEAST_INPUTS_TO_HOST = 16 };
-/* Far from the numbers that searches and held-out tests count up from 0. */
-static const guint first_drawn = 1U << 31;
 
 typedef struct {
     AmptJob *job;
@@ -66,7 +64,8 @@ static GArray *list_inputs(Sweep *sweep)
 {
     const AmptJob *job = sweep->job;
     GArray *inputs = g_array_new(FALSE, FALSE, sizeof(guint));
-    const guint all = ampt_project_input_count(job->project), wanted = job->options->inputs;
+    const AmptInputRange range = ampt_project_inputs(job->project, AMPT_FOR_VERDICT);
+    const guint all = range.count, wanted = job->options->inputs;
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) done = g_hash_table_new(g_int_hash, g_int_equal);
     const GPtrArray *rows = ampt_history_rows(job->history, AMPT_INPUT_TABLE);
@@ -79,8 +78,8 @@ static GArray *list_inputs(Sweep *sweep)
     }
     for (guint i = 0; i < (all ? all : DRAWS_FOR_EACH_INPUT * wanted) && sweep->done + inputs->len < wanted;
          i++) {
-        g_autoptr(AmptInput) input =
-            ampt_project_input(job->project, job->bench.seed, all ? i : first_drawn + i);
+        g_autoptr(AmptInput) input = ampt_project_input(job->project, job->bench.seed,
+                                                        (all ? range.first : AMPT_FIRST_SWEEP_INPUT) + i);
         if (!g_hash_table_add(used, g_strdup(input->description))) continue;
         if (g_hash_table_contains(done, &input->number))
             sweep->done++;
@@ -120,8 +119,7 @@ static bool show_check(AmptPair pair, gpointer context, GError **error)
 static bool check_again(Sweep *sweep, GError **error)
 {
     const guint64 number = *sweep->job->options->only_input;
-    const guint all = ampt_project_input_count(sweep->job->project);
-    if (number > (all ? all - 1 : G_MAXUINT32))
+    if (!ampt_project_has_input(sweep->job->project, number))
         return ampt_fail(error, AMPT_ERROR_USAGE, "the project has no input %" G_GUINT64_FORMAT, number);
     g_autoptr(GArray) inputs =
         g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(guint)), &(guint){number}, 1);

@@ -2,7 +2,6 @@
 #include "ampt/tune.h"
 
 #include "ampt/files.h"
-#include "tune/finalist.h"
 #include "tune/inheritance.h"
 #include "tune/island.h"
 #include "tune/limits.h"
@@ -99,19 +98,13 @@ static bool run_baselines(AmptJob *job, const AmptBriefing *briefing, GError **e
         ampt_archive_append(job->archive, AMPT_SETUP_TABLE, job->setup, error);
     for (guint rank = 0; job->archive && rank < briefing->islands && !*error; rank++)
         ampt_archive_append(job->archive, AMPT_EVALUATION_TABLE, all->pdata[rank], error);
-    if (job->archive && !*error) warn_of_weak_checks(job, error);
+    if (job->archive && !*error && warn_of_weak_checks(job, error) && !job->searched)
+        ampt_limits_check_verdict(job, error);
     return ampt_cluster_agree(job->cluster, error);
 }
 
 static bool search(AmptJob *job, const AmptBriefing *briefing, AmptStop *stop, GError **error)
 {
-    const double limit = job->options->time_limit_seconds;
-    if (job->archive && !job->searched && limit > 0 && ampt_finalist_estimate_seconds(job) > limit)
-        ampt_job_announce(
-            job,
-            "the verdict alone needs about %.0f s, so the job will pass its time limit; smaller "
-            "inputs or fewer holdout-inputs shorten it",
-            ampt_finalist_estimate_seconds(job));
     const double start = ampt_now_seconds();
     AmptCoordinator *coordinator = job->archive ? ampt_coordinator_new(job, briefing->islands, error) : NULL;
     if (ampt_cluster_rank(job->cluster) < briefing->islands)

@@ -18,11 +18,10 @@ static inline bool set_up_and_measure(char **argv, Measure *measure, GError **er
     const AmptPlacement *placement = ampt_cluster_place(cluster, error);
     g_autoptr(AmptProject) project =
         placement ? ampt_project_load(argv[1], *placement->gpu.uuid, error) : NULL;
-    g_autoptr(AmptOriginal) original = project ? ampt_original_build(project, NULL, error) : NULL;
-    g_autoptr(AmptProgram) program = original && ampt_original_trace(original, placement->cores, error)
-                                         ? ampt_original_analyze(original, error)
-                                         : NULL;
-    return program &&
+    g_autoptr(AmptProgram) program = NULL;
+    g_autoptr(AmptOriginal) original =
+        project ? ampt_original_study(project, NULL, placement->cores, &program, error) : NULL;
+    return original &&
            measure(&(AmptBench){project, original, program, placement, .seed = 0}, argv + 2, error);
 }
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from tuning import PROGRAMS, processes_under, shell, tune, write_project
+from tuning import PROGRAMS, Results, processes_under, shell, tune, write_project
 
 GUEST = (PROGRAMS / "guest.cu").read_text()
 REPLAYED, HOSTED, SAME_CODE = 1, 2, 4
@@ -145,3 +145,17 @@ def test_candidates_with_the_same_machine_code_run_once(ampt, project, out, stan
     for row in rows:
         lowered = sum(level for level, name in zip(row["vector"], names) if not name.endswith("one"))
         assert row["outcome"] == ["passed", "timed-out", "inaccurate"][lowered]
+
+
+def test_hosts_serve_held_out_originals_and_sweeps_of_a_clock_seeded_program(ampt, project, out, device):
+    extra = 'srand(time(0)); printf("drawn %d\\n", rand());'
+    outputs = "[{file: values.txt, format: text, metric: relative-max, tolerance: 1e-4}, {stdout: 'drawn .*', metric: exact}]"
+    results = tune(ampt, guest(project, extra=extra, seed_calls="true", outputs=outputs, search_inputs=2), out, env=device)
+    assert shortcuts(results) == {REPLAYED | HOSTED}
+    assert (results.json["holdout"]["passed"], results.json["warnings"]) == (4, [])
+    assert {row["shortcuts"] for row in results.rows("evaluations", phase="holdout")} == {0}
+    ampt("sweep", out, "--inputs", 16, env=device)
+    ampt("sweep", out, "--inputs", 18, "--no-shortcuts", env=device)
+    rows = Results(out).rows("swept")
+    assert [row["shortcuts"] for row in rows] == 16 * [REPLAYED | HOSTED] + 2 * [0]
+    assert {tuple(row["errors"]) for row in rows} == {(3e-6, 0)}

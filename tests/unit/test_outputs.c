@@ -1,3 +1,4 @@
+#include "ampt/files.h"
 #include "ampt/process.h"
 #include "evaluate/outputs.h"
 
@@ -21,7 +22,7 @@ static void text_gives_the_same_bits_as_strtod(void)
     }
     g_autofree char *path = ampt_process_scratch_path("text");
     g_assert_true(g_file_set_contents(path, text->str, (gssize)text->len, NULL));
-    g_autoptr(AmptValues) values = ampt_values_open(&(AmptOutput){.format = AMPT_TEXT}, path, NULL);
+    g_autoptr(AmptValues) values = ampt_values_open(&(AmptOutput){.format = AMPT_TEXT}, WORDS(path), NULL);
     g_assert_cmpuint(values->count, ==, COUNT);
     g_assert_true(ampt_values_read(values, 0, COUNT, found, NULL));
     g_assert_cmpmem(found, COUNT * sizeof *found, expected, COUNT * sizeof *expected);
