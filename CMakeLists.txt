@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(ampt VERSION 0.1.0 LANGUAGES C)
+project(ampt VERSION 0.2.0 LANGUAGES C)
 
 option(AMPT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -9,6 +9,7 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_options(-Wall -Wextra -Werror -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE AMPT_VERSION="${PROJECT_VERSION}")
 
@@ -35,8 +36,9 @@ ampt_module(archive history ampt::hdf5)
 ampt_module(evaluate replay model history archive)
 ampt_module(cluster gpu ampt::mpi)
 ampt_module(tune search evaluate archive cluster)
-ampt_module(report model history ampt::jansson)
-ampt_module(cli tune report)
+ampt_module(report model history archive ampt::jansson)
+ampt_module(draft evaluate)
+ampt_module(cli tune report draft)
 
 add_executable(ampt src/cli/main.c)
 target_link_libraries(ampt PRIVATE cli)
@@ -57,7 +59,9 @@ if(TARGET ampt::cupti)
                      COMMAND ${NVCC} -std=c++17 -O3 -Wno-deprecated-gpu-targets -Xcompiler=-Wall,-Wextra,-Werror
                              ${PROJECT_SOURCE_DIR}/src/gpu/prices/prices.cu -o lib/ampt/ampt-prices)
   add_custom_target(prices ALL DEPENDS lib/ampt/ampt-prices ampt-timer)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/lib/ampt/ampt-prices DESTINATION lib/ampt)
 endif()
+include(Install)
 
 # Each C file in tests/unit is a GLib test program, which pytest runs.
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.c)

@@ -33,7 +33,7 @@ for name in $(printf '%s\n' "${!NIGHTLY_PROJECTS[@]}" | sort); do
   outcome="failed with status $status"
   if ((status == 0 || status == 13)); then
     ln -sfn "$night" "$folder/latest"
-    outcome=$("$AMPT" report "$folder/$night" | grep -E '^(Verdict|  previous patch|  regression)' | tr -s ' ' | paste -sd ';')
+    outcome=$("$AMPT" report "$folder/$night" | grep -E '^(Verdict|Previous patch|Regression):' | paste -sd ';')
   fi
   grep -qsF "$night " "$folder/history.txt" || echo "$night $outcome" >>"$folder/history.txt"
   if ((status != 0)); then failed+=("$name: $outcome"); fi

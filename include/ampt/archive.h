@@ -14,6 +14,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptArchive, ampt_archive_close)
 
 const AmptHistory *ampt_archive_history(const AmptArchive *archive);
 
+typedef void AmptEvaluationVisitor(const AmptEvaluation *evaluation, gpointer context);
+/* Reads them all again, in their order. */
+void ampt_archive_scan(const AmptArchive *archive, AmptEvaluationVisitor *visit, gpointer context);
+
 /* Adds a copy of the row. The rows before the setup's count only once that has been added too. */
 bool ampt_archive_append(AmptArchive *archive, AmptTable table, gconstpointer row, GError **error);
 /* Brings archive.h5 up to date. */

@@ -82,6 +82,21 @@ typedef struct {
     double tolerance;
 } AmptOutputRow;
 
+typedef struct {
+    char *name, *file;
+    guint line;
+    char *reason;
+} AmptPinRow;
+
+typedef struct {
+    char *name;
+} AmptKernelRow;
+
+/* Of a candidate that has been on the front. */
+typedef struct {
+    char *digest, *patch;
+} AmptPatchRow;
+
 /* One rank of one job. */
 typedef struct {
     char *started, *command, *version;
@@ -218,6 +233,9 @@ typedef enum {
     AMPT_HEIRLOOM_TABLE,
     AMPT_SWEEP_TABLE,
     AMPT_SWEPT_TABLE,
+    AMPT_PIN_TABLE,
+    AMPT_KERNEL_TABLE,
+    AMPT_PATCH_TABLE,
     AMPT_TABLE_COUNT,
 } AmptTable;
 
@@ -280,6 +298,9 @@ double ampt_history_best_ratio(const AmptHistory *history);
 
 /* The accurate and inaccurate candidates that none beats in both time and error, fastest first. */
 GPtrArray *ampt_history_front(const AmptHistory *history);
+
+/* The one kept patch whose digest begins so. */
+const AmptPatchRow *ampt_history_point(const AmptHistory *history, const char *start, GError **error);
 
 /* Divides `ratio` among the kernels and the rest as these runs do: an array of double, empty if none was
  * timed. */

@@ -76,6 +76,9 @@ typedef struct {
     guint holdout_inputs; /* 0 derives it from the pass rate */
 } AmptProject;
 
+/* What a value is until its owner fills it in. */
+#define AMPT_TODO "TODO"
+
 /* `path` is a project file, or a folder with an ampt.yaml. */
 AmptProject *ampt_project_load(const char *path, bool has_gpu, GError **error);
 void ampt_project_free(AmptProject *project);

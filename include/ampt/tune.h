@@ -32,6 +32,7 @@ typedef struct {
 
     /* For a sweep, which finds the project in the archive unless it is given. */
     guint64 inputs;
+    const char *point;         /* the start of a digest on the front, in place of the verdict's patch */
     const guint64 *only_input; /* this number is checked again, and nothing is recorded */
 } AmptJobOptions;
 

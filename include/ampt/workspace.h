@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptOriginal, ampt_original_free)
 
 AmptProgram *ampt_original_analyze(const AmptOriginal *original, GError **error);
 const AmptWorkspace *ampt_original_workspace(const AmptOriginal *original);
+/* What the build linked last, as a command from the folder where commands start; NULL if that lies elsewhere.
+ */
+char *ampt_original_program(const AmptOriginal *original);
 double ampt_original_build_seconds(const AmptOriginal *original);
 
 /* Builds and analyzes the project, and readies it for candidates. The calls that follow need this. */

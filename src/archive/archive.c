@@ -217,6 +217,23 @@ const AmptHistory *ampt_archive_history(const AmptArchive *archive)
     return archive->history;
 }
 
+typedef struct {
+    AmptEvaluationVisitor *visit;
+    gpointer context;
+} Scan;
+
+static void scan_row(AmptTable table, gpointer row, G_GNUC_UNUSED guint64 position, gpointer context)
+{
+    const Scan *scan = context;
+    if (table == AMPT_EVALUATION_TABLE) scan->visit(row, scan->context);
+    ampt_record_free(row);
+}
+
+void ampt_archive_scan(const AmptArchive *archive, AmptEvaluationVisitor *visit, gpointer context)
+{
+    ampt_journal_replay(archive->fd, archive->size, scan_row, &(Scan){visit, context});
+}
+
 /* The journal holds everything, so a failure to publish along the way does not end the job. */
 static bool keep_up(AmptArchive *archive, GError **error)
 {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ampt/archive.h"
 #include "ampt/error.h"
-#include "ampt/history.h"
 
 typedef struct AmptSubcommand AmptSubcommand;
 struct AmptSubcommand {
@@ -10,8 +10,8 @@ struct AmptSubcommand {
     bool (*run)(const AmptSubcommand *self, char **argv, GError **error);
 };
 
-extern const AmptSubcommand ampt_analyze_command, ampt_apply_command, ampt_tune_command, ampt_sweep_command,
-    ampt_report_command;
+extern const AmptSubcommand ampt_init_command, ampt_analyze_command, ampt_apply_command, ampt_tune_command,
+    ampt_sweep_command, ampt_report_command;
 
 /* Reads the options, and returns the one operand. */
 char *ampt_cli_parse(const AmptSubcommand *command, const GOptionEntry *options, char **argv, GError **error);
@@ -26,5 +26,5 @@ bool ampt_cli_start_helper(GError **error);
 /* Builds a private copy of the project and analyzes it. */
 AmptProgram *ampt_cli_analyze(const char *path, GError **error);
 
-/* Writes result.json and best.patch, and prints the summary. */
-bool ampt_cli_report(const AmptHistory *history, const char *folder, GError **error);
+/* Writes result.json, best.patch and report.html, and prints the summary. */
+bool ampt_cli_report(const AmptArchive *archive, const char *folder, GError **error);

@@ -1,5 +1,7 @@
 #include "cli/job.h"
 
+#include "ampt/files.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -70,8 +72,12 @@ bool ampt_cli_run_job(AmptJobFunction *function, AmptJobOptions options, const A
                       char **argv, AmptJobCheck *check, GError **error)
 {
     Display display = {.terminal = isatty(STDERR_FILENO)};
-    g_autofree char *words = g_strjoinv(" ", argv), *command = g_strconcat("ampt ", words, NULL);
-    options.command = command;
+    g_autoptr(GString) command = g_string_new("ampt");
+    for (; *argv; argv++) {
+        g_autofree char *word = ampt_shell_word(*argv);
+        g_string_append_printf(command, " %s", word);
+    }
+    options.command = command->str;
     options.no_shortcuts = flags->no_shortcuts;
     options.show = show;
     options.context = &display;
@@ -83,7 +89,7 @@ bool ampt_cli_run_job(AmptJobFunction *function, AmptJobOptions options, const A
     g_autoptr(AmptArchive) archive = NULL;
     function(cluster, &options, &archive, error);
     clear_line(&display);
-    if (archive) ampt_cli_report(ampt_archive_history(archive), options.folder, *error ? NULL : error);
+    if (archive) ampt_cli_report(archive, options.folder, *error ? NULL : error);
     if (archive && check && !*error) check(ampt_archive_history(archive), error);
     /* A launcher kills the other ranks once one fails, which could be before rank 0 has said why. */
     if (ampt_cluster_rank(cluster) > 0) g_clear_error(error);

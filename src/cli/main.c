@@ -5,9 +5,9 @@
 #include <locale.h>
 #include <stdio.h>
 
-static const AmptSubcommand *const commands[] = {&ampt_analyze_command, &ampt_apply_command,
-                                                 &ampt_tune_command, &ampt_sweep_command,
-                                                 &ampt_report_command};
+static const AmptSubcommand *const commands[] = {&ampt_init_command,  &ampt_analyze_command,
+                                                 &ampt_apply_command, &ampt_tune_command,
+                                                 &ampt_sweep_command, &ampt_report_command};
 
 static char *usage(void)
 {

@@ -111,7 +111,7 @@ static bool await_tick(const char *path, struct timespec *now, GError **error)
 }
 
 AmptGenerated *ampt_generate(const AmptProject *project, const AmptWorkspace *workspace,
-                             const AmptInput *input, GError **error)
+                             const AmptInput *input, const char *step, GError **error)
 {
     g_auto(AmptFolder) folder = ampt_folder_name(project);
     g_autoptr(AmptGenerated) generated = ampt_generated_new(ampt_process_scratch_path("generated"));
@@ -128,7 +128,6 @@ AmptGenerated *ampt_generate(const AmptProject *project, const AmptWorkspace *wo
     remove_old_files(generated->path, &start);
     if (ampt_exit_succeeded(&exit)) return g_steal_pointer(&generated);
     g_autofree char *ending = ampt_exit_describe(&exit), *tail = ampt_log_tail(folder.stdout_path);
-    g_set_error(error, AMPT_ERROR, AMPT_ERROR_RUN, "%s: the generate command, with %s, %s%s%s", project->path,
-                input->description, ending, *tail ? ":" : "", tail);
+    g_set_error(error, AMPT_ERROR, AMPT_ERROR_RUN, "%s %s%s%s", step, ending, *tail ? ":" : "", tail);
     return NULL;
 }

@@ -19,8 +19,9 @@ typedef struct {
 AmptGenerated *ampt_generated_new(char *path);
 void ampt_generated_unref(AmptGenerated *generated);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptGenerated, ampt_generated_unref)
+/* `step` begins the message if it fails. */
 AmptGenerated *ampt_generate(const AmptProject *project, const AmptWorkspace *workspace,
-                             const AmptInput *input, GError **error);
+                             const AmptInput *input, const char *step, GError **error);
 
 AmptFolder ampt_folder_name(const AmptProject *project);
 void ampt_folder_remove(AmptFolder *folder);

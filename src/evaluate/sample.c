@@ -153,8 +153,10 @@ static AmptGenerated *generate(const AmptBench *bench, const AmptInput *input, G
     g_autoptr(AmptWorkspace) workspace =
         build_for_input(bench, ampt_original_workspace(bench->original), input, error);
     g_auto(AmptFd) lock = -1;
+    g_autofree char *step =
+        g_strdup_printf("%s: the generate command, with %s,", bench->project->path, input->description);
     return workspace && ampt_lock_for_work(bench, &lock, error)
-               ? ampt_generate(bench->project, workspace, input, error)
+               ? ampt_generate(bench->project, workspace, input, step, error)
                : NULL;
 }
 

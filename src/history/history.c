@@ -1,3 +1,4 @@
+#include "ampt/error.h"
 #include "history/state.h"
 
 #include <math.h>
@@ -113,6 +114,23 @@ gconstpointer ampt_history_last(const AmptHistory *history, AmptTable table)
 const AmptTotals *ampt_history_totals(const AmptHistory *history)
 {
     return &history->totals;
+}
+
+const AmptPatchRow *ampt_history_point(const AmptHistory *history, const char *start, GError **error)
+{
+    const GPtrArray *rows = history->tables[AMPT_PATCH_TABLE];
+    const AmptPatchRow *found = NULL;
+    guint count = 0;
+    for (guint i = 0; i < rows->len; i++)
+        if (g_str_has_prefix(((const AmptPatchRow *)rows->pdata[i])->digest, start))
+            found = rows->pdata[i], count++;
+    if (count == 1) return found;
+    g_set_error(error, AMPT_ERROR, AMPT_ERROR_USAGE,
+                "%u of the front's patches have a digest that begins with '%s'; result.json lists them, and "
+                "`ampt tune` "
+                "saves them when it ends",
+                count, start);
+    return NULL;
 }
 
 guint ampt_history_executions(const AmptHistory *history)

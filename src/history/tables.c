@@ -153,5 +153,15 @@ const AmptSchema ampt_tables[AMPT_TABLE_COUNT] = {
         AMPT_FIELD(AmptSwept, errors, REALS),
         AMPT_FIELD(AmptSwept, share, REAL),
         AMPT_FIELD(AmptSwept, shortcuts, COUNT)),
+    [AMPT_PIN_TABLE] = AMPT_SCHEMA("pinned", AmptPinRow,
+        AMPT_FIELD(AmptPinRow, name, TEXT),
+        AMPT_FIELD(AmptPinRow, file, TEXT),
+        AMPT_FIELD(AmptPinRow, line, COUNT),
+        AMPT_FIELD(AmptPinRow, reason, TEXT)),
+    [AMPT_KERNEL_TABLE] = AMPT_SCHEMA("kernels", AmptKernelRow,
+        AMPT_FIELD(AmptKernelRow, name, TEXT)),
+    [AMPT_PATCH_TABLE] = AMPT_SCHEMA("patches", AmptPatchRow,
+        AMPT_FIELD(AmptPatchRow, digest, TEXT),
+        AMPT_FIELD(AmptPatchRow, patch, TEXT)),
 };
 // clang-format on

@@ -1,6 +1,7 @@
 #include "project/document.h"
 
 #include "ampt/error.h"
+#include "ampt/project.h"
 
 #include <errno.h>
 #include <math.h>
@@ -177,6 +178,8 @@ GPtrArray *ampt_node_keys(AmptDocument *document, AmptNode *node, const char *wh
         char *word = (char *)scalar_text(key);
         if (known && !g_strv_contains(known, word))
             ampt_node_reject_word(document, key, "key", word, known);
+        else if (g_str_equal(scalar_text(yaml_document_get_node(&document->yaml, pair->value)), AMPT_TODO))
+            ampt_node_reject(document, key, "%s is still " AMPT_TODO "; fill it in", word);
         else if (!g_hash_table_add(seen, word))
             ampt_node_reject(document, key, "the key '%s' is given twice", word);
         else

@@ -163,6 +163,15 @@ const AmptWorkspace *ampt_original_workspace(const AmptOriginal *original)
     return original->workspace;
 }
 
+char *ampt_original_program(const AmptOriginal *original)
+{
+    const GPtrArray *links = original->log->links;
+    g_autofree char *product = links->len ? ampt_compile_line_product(links->pdata[links->len - 1]) : NULL;
+    g_autofree char *folder = ampt_workspace_folder(original->workspace);
+    const char *file = product ? ampt_path_below(folder, product) : NULL;
+    return file ? g_strconcat("./", file, NULL) : NULL;
+}
+
 double ampt_original_build_seconds(const AmptOriginal *original)
 {
     return original->build_seconds;

@@ -2,6 +2,7 @@
  */
 #include "ampt/report.h"
 
+#include "report/result.h"
 #include "report/sweep.h"
 
 #include <math.h>
@@ -115,8 +116,9 @@ static json_t *front_json(const AmptHistory *history)
     for (guint i = 0; i < front->len; i++) {
         const AmptCandidate *candidate = front->pdata[i];
         g_autoptr(AmptEvaluation) known = ampt_history_recall(history, candidate);
-        json_array_append_new(list, json_pack("{sf sf ss}", "speedup", 1 / candidate->score.ratio, "error",
-                                              candidate->score.excess, "digest", known->digest));
+        json_array_append_new(list, json_pack("{sf sf ss sb}", "speedup", 1 / candidate->score.ratio, "error",
+                                              candidate->score.excess, "digest", known->digest, "validated",
+                                              ampt_is_validated(history, known->digest)));
     }
     return list;
 }
@@ -220,20 +222,28 @@ static void append_timing(GString *text, const char *title, double speedup, doub
         g_string_append_printf(text, "  %-15s%.2fx (%.2f to %.2f)\n", title, speedup, low, high);
 }
 
+char *ampt_report_claim(const AmptHistory *history)
+{
+    const Result result = result_of(history);
+    const AmptVerdict *gain = result.gain;
+    GString *text = g_string_new("");
+    g_string_append_printf(text, "%u of %u %s inputs passed", gain->holdout_passed, gain->holdout_inputs,
+                           g_str_equal(result.setup->scope, "fixed") ? "fixed" : "held-out");
+    if (gain->pass_rate > 0 && gain->pass_rate < 1)
+        g_string_append_printf(text, ": a pass rate of at least %.4g%% with %g%% confidence",
+                               floor(1e4 * gain->pass_rate) / 100,
+                               100 * ampt_assurance(gain->asked).confidence);
+    return g_string_free(text, FALSE);
+}
+
 static void append_gain(GString *text, const Result *result, const char *folder)
 {
     const AmptVerdict *gain = result->gain;
     append_timing(text, "kernels", gain->kernel_speedup, gain->kernel_low, gain->kernel_high);
     append_timing(text, g_str_equal(result->setup->timed, "figure") ? "its figure" : "whole program",
                   gain->program_speedup, gain->program_low, gain->program_high);
-    g_string_append_printf(text, "  %-15s%u of %u %s inputs passed", "accuracy", gain->holdout_passed,
-                           gain->holdout_inputs,
-                           g_str_equal(result->setup->scope, "fixed") ? "fixed" : "held-out");
-    if (gain->pass_rate > 0 && gain->pass_rate < 1)
-        g_string_append_printf(text, ": a pass rate of at least %.4g%% with %g%% confidence",
-                               floor(1e4 * gain->pass_rate) / 100,
-                               100 * ampt_assurance(gain->asked).confidence);
-    g_string_append_c(text, '\n');
+    g_autofree char *claim = ampt_report_claim(result->history);
+    g_string_append_printf(text, "  %-15s%s\n", "accuracy", claim);
     const GPtrArray *outputs = ampt_history_rows(result->history, AMPT_OUTPUT_TABLE);
     for (guint i = 0; i < outputs->len; i++) {
         const AmptOutputRow *output = outputs->pdata[i];
@@ -245,20 +255,23 @@ static void append_gain(GString *text, const Result *result, const char *folder)
     g_string_append_printf(text, "  %-15s%s (for `patch -p1` in the project's root)\n", "patch", path);
 }
 
-static void append_remarks(GString *text, const Result *result)
+GPtrArray *ampt_report_remarks(const AmptHistory *history)
 {
-    const AmptVerdict *verdict = result->verdict;
+    const AmptVerdict *verdict = ampt_history_last(history, AMPT_VERDICT_TABLE);
+    GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
     if (verdict && verdict->previous)
-        g_string_append_printf(text, "  %-15s%s\n", "previous patch", ampt_fate_names[verdict->previous]);
+        g_ptr_array_add(remarks, g_strconcat("Previous patch: ", ampt_fate_names[verdict->previous], NULL));
     if (verdict && *verdict->regression)
-        g_string_append_printf(text, "  %-15s%s\n", "regression", verdict->regression);
-    if (result->gain && verdict->own_check_failures)
-        g_string_append_printf(text, "  %-15sthe patch fails the program's own check on %u of those inputs\n",
-                               "warning", verdict->own_check_failures);
-    const GPtrArray *warnings = ampt_history_rows(result->history, AMPT_WARNING_TABLE);
+        g_ptr_array_add(remarks, g_strconcat("Regression: ", verdict->regression, NULL));
+    if (verdict && verdict->own_check_failures)
+        g_ptr_array_add(remarks,
+                        g_strdup_printf("Warning: the patch fails the program's own check on %u of %u inputs",
+                                        verdict->own_check_failures, verdict->holdout_inputs));
+    const GPtrArray *warnings = ampt_history_rows(history, AMPT_WARNING_TABLE);
     for (guint i = 0; i < warnings->len; i++)
-        g_string_append_printf(text, "  %-15s%s\n", "warning",
-                               ((const AmptWarning *)warnings->pdata[i])->text);
+        g_ptr_array_add(remarks,
+                        g_strconcat("Warning: ", ((const AmptWarning *)warnings->pdata[i])->text, NULL));
+    return remarks;
 }
 
 char *ampt_report_summary(const AmptHistory *history, const char *folder)
@@ -282,7 +295,9 @@ char *ampt_report_summary(const AmptHistory *history, const char *folder)
             g_string_append_printf(text, "%s%u %s", listed++ ? ", " : "\n  outcomes       ", counts[outcome],
                                    ampt_outcome_names[outcome]);
     g_string_append_c(text, '\n');
-    append_remarks(text, &result);
+    g_autoptr(GPtrArray) remarks = ampt_report_remarks(history);
+    for (guint i = 0; i < remarks->len; i++)
+        g_string_append_printf(text, "%s\n", (const char *)remarks->pdata[i]);
     ampt_sweep_append_text(text, history, folder);
     return g_string_free(text, FALSE);
 }

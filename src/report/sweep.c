@@ -16,6 +16,7 @@ static const struct {
 typedef struct {
     const AmptSweep *request; /* the last; NULL if this patch has had none */
     GPtrArray *rows;          /* the worst first */
+    bool is_point;            /* of the front, and not the verdict's patch */
     guint passed;
     AmptInterval rate;
 } Summary;
@@ -33,16 +34,22 @@ static int compare_shares(gconstpointer first, gconstpointer second)
                                 : (a->input > b->input) - (a->input < b->input);
 }
 
-static Summary summarize(const AmptHistory *history)
+/* For NULL, of the patch that was swept last. */
+static Summary summarize(const AmptHistory *history, const char *digest)
 {
+    const GPtrArray *requests = ampt_history_rows(history, AMPT_SWEEP_TABLE);
+    const AmptSweep *request = NULL;
+    for (guint i = 0; i < requests->len; i++)
+        if (!digest || g_str_equal(((const AmptSweep *)requests->pdata[i])->digest, digest))
+            request = requests->pdata[i];
     const AmptVerdict *verdict = ampt_history_last(history, AMPT_VERDICT_TABLE);
-    const AmptSweep *request = ampt_history_last(history, AMPT_SWEEP_TABLE);
-    Summary summary = {.rows = g_ptr_array_new()};
-    if (!request || !g_str_equal(request->digest, verdict->digest)) return summary;
+    Summary summary = {.rows = g_ptr_array_new(),
+                       .is_point = request && !(verdict && g_str_equal(verdict->digest, request->digest))};
+    if (!request) return summary;
     const GPtrArray *all = ampt_history_rows(history, AMPT_SWEPT_TABLE);
     for (guint i = 0; i < all->len; i++) {
         AmptSwept *row = all->pdata[i];
-        if (!g_str_equal(row->digest, verdict->digest)) continue;
+        if (!g_str_equal(row->digest, request->digest)) continue;
         g_ptr_array_add(summary.rows, row);
         summary.passed += row->outcome == AMPT_PASSED;
     }
@@ -72,10 +79,11 @@ static GArray *errors_of(const Summary *summary, guint output)
     return errors;
 }
 
-static char *reproduction(const AmptSwept *row, const char *folder)
+static char *reproduction(const Summary *summary, const AmptSwept *row, const char *folder)
 {
     g_autofree char *quoted = ampt_shell_word(folder);
-    return g_strdup_printf("ampt sweep %s --only %u", quoted, row->input);
+    return g_strdup_printf("ampt sweep %s --only %u%s%.10s", quoted, row->input,
+                           summary->is_point ? " --point " : "", summary->is_point ? row->digest : "");
 }
 
 static json_t *distributions_json(const Summary *summary, const GPtrArray *outputs)
@@ -95,12 +103,13 @@ static json_t *distributions_json(const Summary *summary, const GPtrArray *outpu
 
 json_t *ampt_sweep_json(const AmptHistory *history, const char *folder)
 {
-    g_auto(Summary) summary = summarize(history);
+    const AmptVerdict *verdict = ampt_history_last(history, AMPT_VERDICT_TABLE);
+    g_auto(Summary) summary = summarize(history, verdict ? verdict->digest : "");
     if (!summary.request) return json_null();
     json_t *worst = json_array();
     for (guint i = 0; i < MIN(summary.rows->len, WORST_IN_JSON); i++) {
         const AmptSwept *row = summary.rows->pdata[i];
-        g_autofree char *command = reproduction(row, folder);
+        g_autofree char *command = reproduction(&summary, row, folder);
         json_array_append_new(
             worst, json_pack("{so ss so so so}", "input", ampt_json_text(row->description), "outcome",
                              ampt_outcome_names[row->outcome], "error", ampt_json_number(row->share), "run",
@@ -116,12 +125,14 @@ json_t *ampt_sweep_json(const AmptHistory *history, const char *folder)
 
 void ampt_sweep_append_text(GString *text, const AmptHistory *history, const char *folder)
 {
-    g_auto(Summary) summary = summarize(history);
+    g_auto(Summary) summary = summarize(history, NULL);
     if (!summary.request) return;
-    g_string_append_printf(
-        text, "Sweep: %u of %u inputs passed, %.2f%% (%.2f%% to %.2f%%); %g%% is required\n", summary.passed,
-        summary.rows->len, 100 * summary.rate.median, 100 * summary.rate.low, 100 * summary.rate.high,
-        100 * summary.request->asked.pass_rate);
+    g_string_append_printf(text, "Sweep%s%.10s", summary.is_point ? " of point " : "",
+                           summary.is_point ? summary.request->digest : "");
+    g_string_append_printf(text, ": %u of %u inputs passed, %.2f%% (%.2f%% to %.2f%%); %g%% is required\n",
+                           summary.passed, summary.rows->len, 100 * summary.rate.median,
+                           100 * summary.rate.low, 100 * summary.rate.high,
+                           100 * summary.request->asked.pass_rate);
     const GPtrArray *outputs = ampt_history_rows(history, AMPT_OUTPUT_TABLE);
     for (guint i = 0; i < outputs->len; i++) {
         g_autoptr(GArray) errors = errors_of(&summary, i);
@@ -134,7 +145,7 @@ void ampt_sweep_append_text(GString *text, const AmptHistory *history, const cha
     }
     for (guint i = 0; i < MIN(summary.rows->len, WORST_IN_TEXT); i++) {
         const AmptSwept *row = summary.rows->pdata[i];
-        g_autofree char *command = reproduction(row, folder);
+        g_autofree char *command = reproduction(&summary, row, folder);
         g_string_append_printf(text, "  %-15s%s: %s, %.3g of the tolerance; `%s`\n", i ? "" : "worst",
                                row->description, ampt_outcome_names[row->outcome], row->share, command);
     }
@@ -142,8 +153,31 @@ void ampt_sweep_append_text(GString *text, const AmptHistory *history, const cha
 
 bool ampt_report_check_sweep(const AmptHistory *history, GError **error)
 {
-    g_auto(Summary) summary = summarize(history);
+    g_auto(Summary) summary = summarize(history, NULL);
     return !summary.request || is_met(&summary) ||
            ampt_fail(error, AMPT_ERROR_PASS_RATE, "the pass rate of %.2f%% misses the required %g%%",
                      100 * summary.rate.median, 100 * summary.request->asked.pass_rate);
+}
+
+bool ampt_is_validated(const AmptHistory *history, const char *digest)
+{
+    g_auto(Summary) summary = summarize(history, digest);
+    const AmptVerdict *verdict = ampt_history_last(history, AMPT_VERDICT_TABLE);
+    return summary.request ? is_met(&summary) : verdict && g_str_equal(verdict->digest, digest);
+}
+
+char *ampt_report_point(const AmptHistory *history, const AmptPatchRow *point, const char *folder)
+{
+    g_auto(Summary) summary = summarize(history, point->digest);
+    g_autofree char *quoted = g_strdelimit(ampt_shell_word(folder), "\n\r", ' ');
+    g_autofree char *evidence =
+        summary.request
+            ? g_strdup_printf("%u of %u inputs of a sweep passed", summary.passed, summary.rows->len)
+        : ampt_is_validated(history, point->digest)
+            ? g_strdup("it is the verdict's patch")
+            : g_strdup_printf("test it with `ampt sweep %s --point %.10s --inputs 500`", quoted,
+                              point->digest);
+    return g_strdup_printf("%s: %s.\n%s",
+                           ampt_is_validated(history, point->digest) ? "Validated" : "UNVALIDATED", evidence,
+                           point->patch);
 }

@@ -170,7 +170,9 @@ static void grant(AmptCoordinator *coordinator, const Claim *claim, GArray *inpu
     const double bar =
         ampt_history_best_ratio(job->history) * (1 + bar_in_resolutions * ampt_bench_resolution(&job->bench));
     g_array_sort(inputs, compare_lengths);
-    const bool control = coordinator->reserved + inputs->len < ampt_limits_budget_left(job);
+    /* Towards the budget's end, setting that run aside would leave other islands idle. */
+    const bool control = 2 * (coordinator->reserved + (guint64)coordinator->island_count * inputs->len) <
+                         ampt_limits_budget_left(job);
     const guint runs = inputs->len + control;
     g_hash_table_insert(coordinator->granted, g_strdup(claim->message->digest),
                         g_memdup2(&runs, sizeof runs));

@@ -77,6 +77,21 @@ static bool probe(AmptJob *job, double allowed, GError **error)
            ampt_error_status(*error) == AMPT_ERROR_RUN && refuse(job, need, error);
 }
 
+/* From what `ga` usually needs, and without the short cuts. */
+static double guess_search_seconds(const AmptJob *job)
+{
+    enum { CANDIDATES_PER_ROOT = 10, AT_ONCE = 3 };
+    const AmptRun *run = ampt_history_totals(job->history)->first_baseline->runs->pdata[0];
+    const double runs = (1.0 + search_input_count(job)) / 2, ranks = sqrt(ampt_cluster_size(job->cluster));
+    const double candidates = fmin(CANDIDATES_PER_ROOT * sqrt(job->workload->gene_count),
+                                   (double)ampt_limits_budget_left(job) / runs);
+    const double build =
+        ampt_original_build_seconds(job->original) / MIN(AT_ONCE, job->bench.placement->cores);
+    const double seconds = candidates * (build + runs * run->wall_seconds) / ranks,
+                 limit = job->options->time_limit_seconds;
+    return limit > 0 ? fmin(seconds, limit) : seconds;
+}
+
 bool ampt_limits_check_verdict(AmptJob *job, GError **error)
 {
     const double limit = job->options->time_limit_seconds, allowed = limit > 0 ? limit + GRACE_SECONDS : 0;
@@ -85,7 +100,7 @@ bool ampt_limits_check_verdict(AmptJob *job, GError **error)
         return false;
     g_autofree char *need = g_strdup_printf("about %.0f s", ceil(ampt_finalist_estimate_seconds(job)));
     if (limit > 0 && ampt_finalist_estimate_seconds(job) > allowed) return refuse(job, need, error);
-    ampt_job_announce(job, "the set-up works: a candidate builds in up to %.2g s, and the verdict takes %s",
-                      ampt_original_build_seconds(job->original), need);
+    ampt_job_announce(job, "the set-up works; the search should take up to %.0f s, and the verdict %s",
+                      ceil(guess_search_seconds(job)), need);
     return true;
 }

@@ -141,6 +141,19 @@ static bool use_first_inputs(AmptJob *job, GArray *inputs, GError **error)
     return true;
 }
 
+static bool record_analysis(const AmptJob *job, GError **error)
+{
+    guint count;
+    for (const AmptRemark *pin = ampt_program_pinned(job->program, &count); count--; pin++) {
+        const AmptPinRow row = {(char *)pin->name, (char *)pin->file, pin->line, (char *)pin->reason};
+        if (!ampt_archive_append(job->archive, AMPT_PIN_TABLE, &row, error)) return false;
+    }
+    for (const char *const *name = ampt_program_kernels(job->program, &count); count--; name++)
+        if (!ampt_archive_append(job->archive, AMPT_KERNEL_TABLE, &(AmptKernelRow){(char *)*name}, error))
+            return false;
+    return true;
+}
+
 bool ampt_setup_begin(AmptJob *job, GArray *inputs, GError **error)
 {
     guint count;
@@ -160,7 +173,7 @@ bool ampt_setup_begin(AmptJob *job, GArray *inputs, GError **error)
                                    output->tolerance};
         if (!ampt_archive_append(job->archive, AMPT_OUTPUT_TABLE, &row, error)) return false;
     }
-    return use_first_inputs(job, inputs, error);
+    return record_analysis(job, error) && use_first_inputs(job, inputs, error);
 }
 
 void ampt_setup_record_ranks(AmptJob *job, GError **error)

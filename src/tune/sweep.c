@@ -9,34 +9,57 @@ enum { DRAWS_FOR_EACH_INPUT = 10, LEAST_INPUTS_TO_HOST = 16 };
 
 typedef struct {
     AmptJob *job;
-    const AmptVerdict *verdict;
+    AmptPatchRow patch;
+    GBytes *vector;
     guint done;
 } Sweep;
 
-static bool open_result(AmptJob *job, GError **error)
+static bool choose_patch(Sweep *sweep, GError **error)
 {
+    const AmptJob *job = sweep->job;
+    const AmptVerdict *verdict = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
+    const AmptPatchRow *point =
+        job->options->point ? ampt_history_point(job->history, job->options->point, error) : NULL;
+    if (*error) return false;
+    if (!point && (!verdict || !verdict->gain))
+        return ampt_fail(error, AMPT_ERROR_ARCHIVE, "%s has no patch to sweep: its verdict is %s",
+                         job->options->folder, ampt_verdict_word(verdict));
+    sweep->patch = point ? *point : (AmptPatchRow){verdict->digest, verdict->patch};
+    g_autoptr(AmptEvaluation) known =
+        ampt_history_recall(job->history, ampt_history_candidate(job->history, sweep->patch.digest));
+    sweep->vector = g_bytes_ref(known->vector);
+    return true;
+}
+
+static void clear_sweep(Sweep *sweep)
+{
+    g_bytes_unref(sweep->vector);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sweep, clear_sweep)
+
+static bool open_result(Sweep *sweep, GError **error)
+{
+    AmptJob *job = sweep->job;
     const AmptJobOptions *options = job->options;
     if (!ampt_archive_require(options->folder, error)) return false;
     job->archive = (options->only_input ? ampt_archive_read : ampt_archive_open)(options->folder, error);
     if (!job->archive) return false;
     job->history = ampt_archive_history(job->archive);
-    const AmptVerdict *verdict = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
-    if (!verdict || !verdict->gain)
-        return ampt_fail(error, AMPT_ERROR_ARCHIVE, "%s has no patch to sweep: its verdict is %s",
-                         options->folder, ampt_verdict_word(verdict));
+    if (!choose_patch(sweep, error)) return false;
     const char *path = ((const AmptSetup *)ampt_history_last(job->history, AMPT_SETUP_TABLE))->project_path;
     return options->project || g_file_test(path, G_FILE_TEST_EXISTS) ||
            ampt_fail(error, AMPT_ERROR_PROJECT, "the project of %s is not found%s%s; give --project",
                      options->folder, *path ? " at " : "", path);
 }
 
-static bool check_same_patch(const AmptJob *job, const AmptSetup *stored, GError **error)
+static bool check_same_patch(const Sweep *sweep, const AmptSetup *stored, GError **error)
 {
-    const AmptVerdict *verdict = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
+    const AmptJob *job = sweep->job;
     const char *difference = ampt_setup_program_difference(job->setup, stored);
     g_autoptr(AmptRewrite) rewrite =
-        difference ? NULL : ampt_rewrite(job->program, g_bytes_get_data(verdict->vector, NULL));
-    if (rewrite && !g_str_equal(rewrite->patch->str, verdict->patch)) difference = "another version of ampt";
+        difference ? NULL : ampt_rewrite(job->program, g_bytes_get_data(sweep->vector, NULL));
+    if (rewrite && !g_str_equal(rewrite->patch->str, sweep->patch.patch))
+        difference = "another version of ampt";
     return !difference || ampt_fail(error, AMPT_ERROR_ARCHIVE,
                                     "the result in %s was made with %s; give --project with the project as "
                                     "it was, or tune again with "
@@ -44,9 +67,10 @@ static bool check_same_patch(const AmptJob *job, const AmptSetup *stored, GError
                                     job->options->folder, difference, job->options->folder);
 }
 
-static bool take_up_result(AmptJob *job, GError **error)
+static bool take_up_result(Sweep *sweep, GError **error)
 {
-    if (ampt_cluster_rank(job->cluster) == 0) open_result(job, error);
+    AmptJob *job = sweep->job;
+    if (ampt_cluster_rank(job->cluster) == 0) open_result(sweep, error);
     if (!ampt_cluster_agree(job->cluster, error)) return false;
     g_autoptr(AmptSetup) stored =
         ampt_job_broadcast(job, &ampt_tables[AMPT_SETUP_TABLE],
@@ -55,7 +79,7 @@ static bool take_up_result(AmptJob *job, GError **error)
     if (!ampt_setup_load(job, path, error) || !ampt_setup_study(job, stored->seed, error) ||
         !ampt_setup_describe(job, stored, error))
         return false;
-    if (job->archive) check_same_patch(job, stored, error);
+    if (job->archive) check_same_patch(sweep, stored, error);
     return ampt_cluster_agree(job->cluster, error);
 }
 
@@ -74,7 +98,7 @@ static GArray *list_inputs(Sweep *sweep)
     rows = ampt_history_rows(job->history, AMPT_SWEPT_TABLE);
     for (guint i = 0; i < rows->len; i++) {
         AmptSwept *swept = rows->pdata[i];
-        if (g_str_equal(swept->digest, sweep->verdict->digest)) g_hash_table_add(done, &swept->input);
+        if (g_str_equal(swept->digest, sweep->patch.digest)) g_hash_table_add(done, &swept->input);
     }
     for (guint i = 0; i < (all ? all : DRAWS_FOR_EACH_INPUT * wanted) && sweep->done + inputs->len < wanted;
          i++) {
@@ -124,7 +148,7 @@ static bool check_again(Sweep *sweep, GError **error)
     g_autoptr(GArray) inputs =
         g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(guint)), &(guint){number}, 1);
     return ampt_survey_lead(sweep->job,
-                            &(AmptSurvey){sweep->verdict->vector, .inputs = inputs, .activity = "checking",
+                            &(AmptSurvey){sweep->vector, .inputs = inputs, .activity = "checking",
                                           .take = show_check, .context = sweep},
                             error);
 }
@@ -132,9 +156,10 @@ static bool check_again(Sweep *sweep, GError **error)
 static bool check_fresh(Sweep *sweep, GError **error)
 {
     AmptJob *job = sweep->job;
-    const AmptAssurance given = job->options->assurance, tuned = sweep->verdict->asked;
+    const AmptVerdict *verdict = ampt_history_last(job->history, AMPT_VERDICT_TABLE);
+    const AmptAssurance given = job->options->assurance, tuned = verdict ? verdict->asked : given;
     const AmptSweep request = {
-        sweep->verdict->digest, job->options->inputs,
+        sweep->patch.digest, job->options->inputs,
         ampt_assurance((AmptAssurance){given.pass_rate > 0 ? given.pass_rate : tuned.pass_rate,
                                        given.confidence > 0 ? given.confidence : tuned.confidence})};
     g_autoptr(GArray) inputs = list_inputs(sweep);
@@ -143,9 +168,8 @@ static bool check_fresh(Sweep *sweep, GError **error)
                       ranks, ranks == 1 ? "" : "s", job->setup->device);
     return ampt_archive_append(job->archive, AMPT_SWEEP_TABLE, &request, error) &&
            ampt_survey_lead(job,
-                            &(AmptSurvey){sweep->verdict->vector, .inputs = inputs, .all_ranks = true,
-                                          .hosted = true, .activity = "checking", sweep->done, record_check,
-                                          sweep},
+                            &(AmptSurvey){sweep->vector, .inputs = inputs, .all_ranks = true, .hosted = true,
+                                          .activity = "checking", sweep->done, record_check, sweep},
                             error);
 }
 
@@ -164,12 +188,12 @@ static void prepare_shortcuts(AmptJob *job, GError **error)
 bool ampt_sweep(AmptCluster *cluster, const AmptJobOptions *options, AmptArchive **archive, GError **error)
 {
     g_auto(AmptJob) job = {.options = options, .cluster = cluster, .start_seconds = ampt_now_seconds()};
-    if (!take_up_result(&job, error)) return false;
+    g_auto(Sweep) sweep = {.job = &job};
+    if (!take_up_result(&sweep, error)) return false;
     if (!options->only_input) ampt_setup_record_ranks(&job, error);
     if (!*error) prepare_shortcuts(&job, error);
     if (!ampt_cluster_agree(cluster, error)) return false;
     if (job.archive) {
-        Sweep sweep = {&job, .verdict = ampt_history_last(job.history, AMPT_VERDICT_TABLE)};
         (options->only_input ? check_again : check_fresh)(&sweep, error);
         ampt_survey_dismiss(&job);
     } else {

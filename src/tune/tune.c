@@ -162,11 +162,26 @@ static bool run_rounds(AmptJob *job, GError **error)
     return !*error;
 }
 
+/* So that a report can give them without the project. */
+static void keep_front(const AmptJob *job, GError **error)
+{
+    g_autoptr(GPtrArray) front = ampt_history_front(job->history);
+    for (guint i = 0; i < front->len; i++) {
+        g_autoptr(AmptEvaluation) known = ampt_history_recall(job->history, front->pdata[i]);
+        if (ampt_history_point(job->history, known->digest, NULL)) continue;
+        g_autoptr(AmptRewrite) rewrite = ampt_rewrite(job->program, g_bytes_get_data(known->vector, NULL));
+        if (!ampt_archive_append(job->archive, AMPT_PATCH_TABLE,
+                                 &(AmptPatchRow){known->digest, rewrite->patch->str}, error))
+            return;
+    }
+}
+
 bool ampt_tune(AmptCluster *cluster, const AmptJobOptions *options, AmptArchive **archive, GError **error)
 {
     g_auto(AmptJob) job = {.options = options, .cluster = cluster, .start_seconds = ampt_now_seconds()};
     if (!take_up_archive(&job, error)) return false;
     job.starting_seconds = ampt_now_seconds() - job.start_seconds;
     run_rounds(&job, error);
+    if (job.archive) keep_front(&job, *error ? NULL : error);
     return ampt_job_finish(&job, archive, error);
 }

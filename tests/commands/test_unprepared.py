@@ -32,7 +32,7 @@ def test_a_clock_seeded_program_is_judged_by_a_captured_array(ampt, project, out
     assert_only_step_is_lowered(results)
     assert (results.json["holdout"]["scope"], results.json["warnings"]) == ("random", [])
     assert results.json["fails_own_check"]
-    assert "fails the program's own check on 4" in ampt("report", out).stdout
+    assert "fails the program's own check on 4 of 4" in ampt("report", out).stdout
 
 
 def test_a_harness_shows_the_result_and_stays_out_of_the_patch(ampt, project, out, tmp_path):

@@ -60,7 +60,7 @@ class Results:
     def __init__(self, folder):
         self.folder = folder
         self.json = json.loads((folder / "result.json").read_text())
-        self.patch = (folder / "best.patch").read_text()
+        self.patch = (folder / "best.patch").read_text(errors="surrogateescape")
 
     def rows(self, table, **wanted):
         with h5py.File(self.folder / "archive.h5") as archive:
