@@ -177,6 +177,14 @@ static void ask_for_outputs(const Draft *draft, const char *reason)
     add_key(draft, comment->str, "outputs", AMPT_TODO);
 }
 
+static bool find_outputs(const AmptProject *project, const AmptGenerated *first, const AmptGenerated *second,
+                         GString *items)
+{
+    g_autofree char *one = g_build_filename(first->path, project->folder, NULL);
+    g_autofree char *other = g_build_filename(second->path, project->folder, NULL);
+    return ampt_draft_outputs(items, one, other);
+}
+
 static void add_run_and_outputs(const Draft *draft, const char *program, GError **error)
 {
     static const char about_run[] =
@@ -193,10 +201,8 @@ static void add_run_and_outputs(const Draft *draft, const char *program, GError 
     if (draws_numbers(draft, program))
         add_key(draft, "Gives each input its own seed for rand(), and a clock to match.", "seed-calls",
                 "true");
-    g_autofree char *one = second ? g_build_filename(first->path, draft->project->folder, NULL) : NULL;
-    g_autofree char *other = second ? g_build_filename(second->path, draft->project->folder, NULL) : NULL;
     g_autoptr(GString) items = g_string_new("");
-    if (second && ampt_draft_outputs(items, one, other)) {
+    if (second && draft->project && find_outputs(draft->project, first, second, items)) {
         add_comment(draft, "Each must hold on every input. Check that these are the results that matter, and "
                            "set their tolerances.");
         g_string_append_printf(draft->text, "outputs:\n%s", items->str);

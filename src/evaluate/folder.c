@@ -101,8 +101,9 @@ static void remove_old_files(const char *folder, const struct timespec *now)
 /* The file system's own clock, once it has moved on from all that was written before. */
 static bool await_tick(const char *path, struct timespec *now, GError **error)
 {
-    struct stat first, status;
-    if (!ampt_write_scratch(path, "", 0, error) || stat(path, &first) != 0) return false;
+    struct stat first = {0}, status = {0};
+    if (!ampt_write_scratch(path, "", 0, error)) return false;
+    stat(path, &first);
     do g_usleep(G_TIME_SPAN_MILLISECOND);
     while (chmod(path, 0600) == 0 && stat(path, &status) == 0 &&
            memcmp(&status.st_ctim, &first.st_ctim, sizeof *now) == 0);
@@ -119,7 +120,7 @@ AmptGenerated *ampt_generate(const AmptProject *project, const AmptWorkspace *wo
     const AmptCommand command = {(const char *const *)input->generator, work,
                                  (const char *const *)input->environment, folder.stdout_path,
                                  .timeout_seconds = project->timeout_seconds};
-    struct timespec start;
+    struct timespec start = {0};
     AmptExit exit;
     g_mkdir_with_parents(folder.top, 0700);
     if (!ampt_workspace_mirror(workspace, generated->path, true, error) ||

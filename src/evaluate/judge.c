@@ -136,8 +136,9 @@ static bool judge_outputs(AmptSample *sample, const AmptEvidence *evidence, GErr
             ampt_condemn(sample, AMPT_INACCURATE, "gave a value in %s that lies %.3g outside its bounds",
                          output->label, found - output->tolerance);
         else
-            ampt_condemn(sample, AMPT_INACCURATE, "had a %s error of %.3g in %s, above the tolerance of %.3g",
-                         ampt_metric_name(output->metric), found, output->label, output->tolerance);
+            ampt_condemn(sample, AMPT_INACCURATE,
+                         "had an error of %.3g (%s) in %s, above the tolerance of %.3g", found,
+                         ampt_metric_name(output->metric), output->label, output->tolerance);
     }
     return true;
 }

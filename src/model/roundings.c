@@ -1,5 +1,5 @@
-/* A gene's error depends on its neighbours: a value that is float already loses nothing in a float variable, and
- * an operation is float only if all its operands are. So errors add up by roundings, not by genes. */
+/* A gene's error depends on its neighbours: a value that is float already loses nothing in a float variable,
+ * and an operation is float only if all its operands are. So errors add up by roundings, not by genes. */
 #include "model/roundings.h"
 
 /* That of its last gene, since fields and arrays come before the locals that say where it happens. */
@@ -17,7 +17,8 @@ GArray *ampt_roundings_list(const AmptWorkload *workload, const guint *families)
     for (guint i = 0; i < workload->gene_count + workload->items->len; i++) {
         AmptRounding rounding = {.condition = AMPT_ALWAYS + 1 + i, .unless = AMPT_NEVER};
         if (i >= workload->gene_count) {
-            const AmptWorkItem *item = &g_array_index(workload->items, AmptWorkItem, i - workload->gene_count);
+            const AmptWorkItem *item =
+                &g_array_index(workload->items, AmptWorkItem, i - workload->gene_count);
             rounding.condition = item->work == AMPT_CONVERSION ? item->other : item->condition;
             rounding.unless = item->work == AMPT_CONVERSION ? item->condition : AMPT_NEVER;
         }

@@ -121,8 +121,8 @@ static void add_kernels(const Report *report)
         report->gain ? ampt_history_candidate(report->history, report->gain->digest) : NULL;
     g_autoptr(AmptEvaluation) known = winner ? ampt_history_recall(report->history, winner) : NULL;
     g_autoptr(GArray) before = ampt_runs_parts(baseline->runs, 1, kernels->len);
-    g_autoptr(GArray) after =
-        known ? ampt_runs_parts(known->runs, 1 / report->gain->kernel_speedup, kernels->len) : NULL;
+    const double speedup = report->gain ? report->gain->kernel_speedup : 1;
+    g_autoptr(GArray) after = known ? ampt_runs_parts(known->runs, 1 / speedup, kernels->len) : NULL;
     ampt_page_add(report->page,
                   "<h2>Kernels</h2><table><tr><th>Kernel<th>Share of the time<th>With the patch<th>Speed-up");
     for (guint i = 0; i < MIN(kernels->len, MOST_ROWS); i++) {
@@ -130,9 +130,7 @@ static void add_kernels(const Report *report)
                      now = after && after->len ? g_array_index(after, double, i) : 0;
         ampt_page_add(report->page, "<tr><td><code>%s</code><td>%.1f%%",
                       ((const AmptKernelRow *)kernels->pdata[i])->name, 100 * old);
-        if (now > 0)
-            ampt_page_add(report->page, "<td>%.1f%%<td>%.2f×", 100 * now * report->gain->kernel_speedup,
-                          old / now);
+        if (now > 0) ampt_page_add(report->page, "<td>%.1f%%<td>%.2f×", 100 * now * speedup, old / now);
     }
     ampt_page_add(report->page, "</table>");
 }

@@ -226,6 +226,7 @@ char *ampt_report_claim(const AmptHistory *history)
 {
     const Result result = result_of(history);
     const AmptVerdict *gain = result.gain;
+    g_return_val_if_fail(gain, NULL);
     GString *text = g_string_new("");
     g_string_append_printf(text, "%u of %u %s inputs passed", gain->holdout_passed, gain->holdout_inputs,
                            g_str_equal(result.setup->scope, "fixed") ? "fixed" : "held-out");

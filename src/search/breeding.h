@@ -9,11 +9,11 @@
 typedef struct {
     AmptSearch *search;
     const GPtrArray *partitions;
-    AmptMutant *mutant;  /* with the models to go by */
-    GHashTable *seen;    /* the fingerprints of the search's vectors */
+    AmptMutant *mutant;        /* with the models to go by */
+    GHashTable *seen;          /* the fingerprints of the search's vectors */
     double bars[AMPT_GUESSES]; /* the ratio to beat once the runs under way have ended, by each guess */
-    double caution;      /* the power to which the chance of passing is raised */
-    const double *risks; /* of lowering each gene alone, while it breeds on the models */
+    double caution;            /* the power to which the chance of passing is raised */
+    const double *risks;       /* of lowering each gene alone, while it breeds on the models */
 } AmptBreeder;
 
 /* Sets the bars by the mutant's models, and leaves it as the best vector. */

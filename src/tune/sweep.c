@@ -58,7 +58,7 @@ static bool check_same_patch(const Sweep *sweep, const AmptSetup *stored, GError
     const char *difference = ampt_setup_program_difference(job->setup, stored);
     g_autoptr(AmptRewrite) rewrite =
         difference ? NULL : ampt_rewrite(job->program, g_bytes_get_data(sweep->vector, NULL));
-    if (rewrite && !g_str_equal(rewrite->patch->str, sweep->patch.patch))
+    if (rewrite && g_strcmp0(rewrite->patch->str, sweep->patch.patch) != 0)
         difference = "another version of ampt";
     return !difference || ampt_fail(error, AMPT_ERROR_ARCHIVE,
                                     "the result in %s was made with %s; give --project with the project as "
@@ -98,7 +98,7 @@ static GArray *list_inputs(Sweep *sweep)
     rows = ampt_history_rows(job->history, AMPT_SWEPT_TABLE);
     for (guint i = 0; i < rows->len; i++) {
         AmptSwept *swept = rows->pdata[i];
-        if (g_str_equal(swept->digest, sweep->patch.digest)) g_hash_table_add(done, &swept->input);
+        if (g_strcmp0(swept->digest, sweep->patch.digest) == 0) g_hash_table_add(done, &swept->input);
     }
     for (guint i = 0; i < (all ? all : DRAWS_FOR_EACH_INPUT * wanted) && sweep->done + inputs->len < wanted;
          i++) {

@@ -28,7 +28,7 @@ static AmptEvaluation *make_evaluation(const AmptHistory *history, guint number)
     evaluation->outcome = number % 3 ? AMPT_INACCURATE : AMPT_PASSED;
     if (number % 3)
         evaluation->message =
-            g_strdup("had a relative-l2 error of 2e-05 in field.bin, above the tolerance of 1e-05");
+            g_strdup("had an error of 2e-05 (relative-l2) in field.bin, above the tolerance of 1e-05");
     for (guint input = 0; input < (number % 3 ? 1 : 3); input++) {
         AmptRun *run = ampt_record_copy(&ampt_run_schema, baseline->runs->pdata[0]);
         run->input = input;

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GENES, EVALUATIONS_FOR_EACH_RANK = 24, 12
+GENES, EVALUATIONS_FOR_EACH_RANK = 24, 36
 
 
 def write_project(folder: Path, seconds: str) -> None:

@@ -12,7 +12,7 @@ GENES = {"a": (30, "seed % 100 * 5e-6"), "b": (15, 1e-5), "c": (10, 2e-3), "d": 
 
 @pytest.fixture
 def second_night(ampt, project, out, tmp_path):
-    trade_project(project, GENES, run=f"\"./trade {{seed}} && ! grep -h -B9 'float d_' trade.c >&2 # {ATTACK}\"")
+    trade_project(project, GENES, run=f"\"./trade {{seed}} && ! grep -ah -B9 'float d_' trade.c >&2 # {ATTACK}\"")
     source = project / "trade.c"
     source.write_bytes(source.read_bytes().replace(b"+ 1;\n", f"+ 1; /* gr\xf6\xdf\xf0{ATTACK} */\n".encode("latin-1")))
     tune(ampt, project, tmp_path / "first")

@@ -10,6 +10,8 @@ from tuning import PROGRAMS, Results, processes_under, shell, tune, write_projec
 
 GUEST = (PROGRAMS / "guest.cu").read_text()
 REPLAYED, HOSTED, SAME_CODE = 1, 2, 4
+# The default skips what it expects to fail, while this one tries all seven vectors.
+EVERY_VECTOR = "--strategy=random"
 
 pytestmark = pytest.mark.needs_nvcc
 
@@ -65,8 +67,8 @@ def shortcuts(results):
 
 def test_every_shortcut_finds_what_the_plain_path_finds(ampt, project, tmp_path, device, scratch):
     env = device | {"TMPDIR": str(scratch)}
-    plain = tune(ampt, guest(project), tmp_path / "plain", "--no-shortcuts", env=env)
-    hosted = tune(ampt, project, tmp_path / "hosted", env=env)
+    plain = tune(ampt, guest(project), tmp_path / "plain", EVERY_VECTOR, "--no-shortcuts", env=env)
+    hosted = tune(ampt, project, tmp_path / "hosted", EVERY_VECTOR, env=env)
     assert (shortcuts(plain), shortcuts(hosted)) == ({0}, {REPLAYED | HOSTED})
     assert plain.outcomes() == {"passed", "inaccurate", "crashed"}
     assert findings(hosted) == findings(plain)
@@ -85,7 +87,7 @@ def test_every_shortcut_finds_what_the_plain_path_finds(ampt, project, tmp_path,
 )
 def test_a_candidate_that_ends_its_host_leaves_the_next_unharmed(ampt, project, out, device, act, outcome, message):
     # One core makes one host, so the candidates that follow a failure meet its successor.
-    results = tune(ampt, guest(project, act), out, env=device, cores=1)
+    results = tune(ampt, guest(project, act), out, EVERY_VECTOR, env=device, cores=1)
     rows = results.rows("evaluations", phase="search")
     assert shortcuts(results) == {REPLAYED | HOSTED}
     for row in rows:
@@ -140,7 +142,9 @@ def test_candidates_with_the_same_machine_code_run_once(ampt, project, out, stan
     rows = results.rows("evaluations", phase="search")
     recalled = [row for row in rows if row["shortcuts"] & SAME_CODE]
     assert recalled and len(recalled) == results.json["shortcuts"]["same_code"]
-    assert results.json["executions"] == 3 + len(rows) - len(recalled)
+    originals = {row["row"] for row in results.rows("evaluations", phase="baseline")}
+    controls = [run for run in results.rows("runs") if run["parent"] in originals]
+    assert results.json["executions"] == len(controls) + len(rows) - len(recalled)
     names = [gene["name"] for gene in results.rows("genes")]
     for row in rows:
         lowered = sum(level for level, name in zip(row["vector"], names) if not name.endswith("one"))
