@@ -151,15 +151,15 @@ def test_candidates_with_the_same_machine_code_run_once(ampt, project, out, stan
         assert row["outcome"] == ["passed", "timed-out", "inaccurate"][lowered]
 
 
-def test_hosts_serve_held_out_originals_and_sweeps_of_a_clock_seeded_program(ampt, project, out, device):
+def test_hosts_serve_held_out_originals_and_sweeps_of_a_clock_seeded_program(ampt, project, out, stand_in):
     extra = 'srand(time(0)); printf("drawn %d\\n", rand());'
     outputs = "[{file: values.txt, format: text, metric: relative-max, tolerance: 1e-4}, {stdout: 'drawn .*', metric: exact}]"
-    results = tune(ampt, guest(project, extra=extra, seed_calls="true", outputs=outputs, search_inputs=2), out, env=device)
+    results = tune(ampt, guest(project, extra=extra, seed_calls="true", outputs=outputs, search_inputs=2), out, env=stand_in)
     assert shortcuts(results) == {REPLAYED | HOSTED}
     assert (results.json["holdout"]["passed"], results.json["warnings"]) == (4, [])
     assert {row["shortcuts"] for row in results.rows("evaluations", phase="holdout")} == {0}
-    ampt("sweep", out, "--inputs", 16, env=device)
-    ampt("sweep", out, "--inputs", 18, "--no-shortcuts", env=device)
+    ampt("sweep", out, "--inputs", 16, env=stand_in)
+    ampt("sweep", out, "--inputs", 18, "--no-shortcuts", env=stand_in)
     rows = Results(out).rows("swept")
     assert [row["shortcuts"] for row in rows] == 16 * [REPLAYED | HOSTED] + 2 * [0]
     assert {tuple(row["errors"]) for row in rows} == {(3e-6, 0)}
