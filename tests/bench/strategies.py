@@ -108,7 +108,7 @@ def plot(cases: dict[Case, Searches], path: Path) -> None:
                 steps = np.diff(curve.shares, prepend=-1, append=-1).astype(bool)
                 kept = steps[:-1] | steps[1:]
                 (lines[name],) = axes.step(curve.executions[kept], 100 * curve.shares[kept], where="post", color=f"C{colour}")
-    figure.legend(lines.values(), lines, loc="lower right", bbox_to_anchor=(0.99, 0.06))
+    grid[0, 0].legend(lines.values(), lines, loc="lower right")
     figure.supxlabel("Executions")
     figure.supylabel("Best so far, in % of the all-float gain")
     figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)
