@@ -169,7 +169,8 @@ typedef struct {
     double pass_rate; /* that the held-out inputs show, with the confidence that was asked for */
     AmptFate previous;
     char *regression;
-    guint own_check_failures; /* among the held-out inputs */
+    guint own_check_failures;                  /* among the held-out inputs */
+    guint64 original_launches, tuned_launches; /* on a timed input: the first where they differ, if any */
 } AmptVerdict;
 
 /* One held-out test. Its inputs stand before it. */

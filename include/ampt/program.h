@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* From highest to lowest. Archives store these numbers, so new levels go at the end. */
-typedef enum { AMPT_DOUBLE, AMPT_FLOAT, AMPT_LEVEL_COUNT } AmptLevel;
+typedef enum { AMPT_DOUBLE, AMPT_FLOAT, AMPT_FAST, AMPT_LEVEL_COUNT } AmptLevel;
 
 typedef enum { AMPT_SCALAR, AMPT_STORAGE, AMPT_LOAD, AMPT_CALL, AMPT_LITERAL } AmptGeneKind;
 
@@ -40,7 +40,8 @@ typedef struct AmptProgram AmptProgram;
 void ampt_program_free(AmptProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptProgram, ampt_program_free)
 
-/* Each returns an array that the program owns, in an order that depends only on the source. */
+/* Each returns an array that the program owns, in an order that depends only on the source. The genes that
+ * can go from double to float come first, and then those that can only become `fast`. */
 const AmptGene *ampt_program_genes(const AmptProgram *program, guint *count);
 const AmptRemark *ampt_program_pinned(const AmptProgram *program, guint *count);
 const AmptRemark *ampt_program_notes(const AmptProgram *program, guint *count);

@@ -9,6 +9,10 @@ typedef enum {
     AMPT_RELATIVE_MAX,
     AMPT_ABSOLUTE_MAX,
     AMPT_ULP,
+    AMPT_MEAN,
+    AMPT_SPREAD,
+    AMPT_KS,
+    AMPT_BIAS,
     AMPT_VALUE,
     AMPT_EXACT,
     AMPT_COMMAND, /* the user's own */
@@ -30,6 +34,7 @@ typedef struct {
     char *file;  /* "" for stdout; a glob if it has a star */
     AmptFormat format;
     AmptCapture *capture;
+    char *expected; /* a file of the project that takes the place of the original's output, or NULL */
 
     /* What is taken from it. */
     GRegex *pattern;
@@ -70,6 +75,7 @@ typedef struct {
     AmptOutput *figure; /* of merit, if that is what is timed */
     bool figure_is_rate;
     char **tune_files, **tune_functions, **leave_files, **leave_functions;
+    bool exact;             /* the level `fast` is not allowed */
     double timeout_seconds; /* for any run; 0 derives it from the original's time */
     bool allow_fewer_launches;
     guint search_inputs;
@@ -86,20 +92,26 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptProject, ampt_project_free)
 
 const char *ampt_metric_name(AmptMetric metric);
 
+static inline bool ampt_metric_is_statistic(AmptMetric metric)
+{
+    return metric >= AMPT_MEAN && metric <= AMPT_BIAS;
+}
+
 /* Reads "90", "90s", "5m", "1.5h" or "2d". Fails unless the time is positive. */
 bool ampt_parse_duration(const char *text, double *seconds);
 
 /* One value for each placeholder. */
 typedef struct {
     guint number;
-    char **argv;         /* the run command, with the values as arguments of the shell */
-    char **generator;    /* likewise, or NULL */
-    char **environment;  /* "NAME=value" */
-    char *build;         /* the build command */
-    char **output_files; /* for each output, with the values filled in; "" for stdout */
-    char *description;   /* "seed=12 size=512" */
-    char *command;       /* the same as `argv`, for a person to paste into a shell */
-    const char *run;     /* as the project file has it */
+    char **argv;           /* the run command, with the values as arguments of the shell */
+    char **generator;      /* likewise, or NULL */
+    char **environment;    /* "NAME=value" */
+    char *build;           /* the build command */
+    char **output_files;   /* for each output, with the values filled in; "" for stdout */
+    char **expected_files; /* likewise; "" for none */
+    char *description;     /* "seed=12 size=512" */
+    char *command;         /* the same as `argv`, for a person to paste into a shell */
+    const char *run;       /* as the project file has it */
 } AmptInput;
 
 /* An input's number says what it is for: a verdict's own start here, and a sweep's there. */

@@ -26,7 +26,7 @@ char *ampt_strategy_describe(const char *name, guint without);
 
 typedef struct {
     const AmptGene *genes;
-    guint gene_count;
+    guint gene_count; /* of those that can go from double to float, on which the strategies work */
     const AmptEdge *edges;
     guint edge_count;
     const AmptWorkload *workload;
@@ -37,6 +37,7 @@ typedef struct {
     guint64 seed;
     guint island, islands;
     double resolution; /* the least relative change of time that is not noise */
+    guint extra_count; /* of the genes after those */
 } AmptSearchSpace;
 
 typedef struct {

@@ -30,10 +30,19 @@ typedef struct {
     double times; /* a guess, which compares only within a part */
 } AmptWorkItem;
 
+/* Work that the gene's level `fast` makes cheaper. */
 typedef struct {
-    guint gene_count, part_count;
-    GPtrArray *conditions; /* for each, a GArray of its genes */
-    GArray *items;         /* in the order of their parts */
+    AmptWork work;
+    guint gene, part;
+    double times;
+} AmptApproximable;
+
+typedef struct {
+    guint gene_count; /* of those that can go from double to float */
+    guint part_count;
+    GPtrArray *conditions;  /* for each, a GArray of its genes */
+    GArray *items;          /* in the order of their parts */
+    GArray *approximations; /* of AmptApproximable */
 } AmptWorkload;
 
 AmptWorkload *ampt_workload_new(const AmptProgram *program);

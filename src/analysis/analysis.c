@@ -52,6 +52,7 @@ static void describe(Syntax *syntax, const AmptAnalysisRequest *request, AmptPro
     g_autoptr(GHashTable) last_word = flow.last_word = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) sites = flow.sites = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) kept_tokens = flow.kept_tokens = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) approximated = flow.approximated = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) instances_of = flow.instances_of = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) call_sites = flow.call_sites =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

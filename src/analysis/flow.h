@@ -16,6 +16,13 @@ typedef enum {
     SLOT_DEVICE = 1 << 4,  /* the host may not be able to read it */
     SLOT_MANAGED = 1 << 5,
     SLOT_LISTED = 1 << 6, /* worth listing as pinned although timed code does not use it */
+    SLOT_FAST = 1 << 7,   /* it is a double call that has an approximation */
+    /* The rest are for a division or a float call, whose only other level is `fast`. */
+    SLOT_APPROXIMATED = 1 << 8,
+    SLOT_SINGLE = 1 << 9,      /* it is float in the original */
+    SLOT_EXACT = 1 << 10,      /* some instance of its function cannot take the edit */
+    SLOT_BY_INTEGER = 1 << 11, /* the kinds of divisor that instances have, which need different edits */
+    SLOT_BY_REAL = 1 << 12,
 } SlotFlags;
 
 /* But for `parent`, these hold for a whole set of tied slots and are kept at its root. */
@@ -64,6 +71,7 @@ typedef struct {
     GHashTable *last_word;    /* instance and first token of a declaration -> likewise */
     GHashTable *sites;        /* instance and token -> AmptNode.site */
     GHashTable *kept_tokens;  /* that some expression needs to stay double */
+    GHashTable *approximated; /* token -> slot */
     GPtrArray *instances;
     GHashTable *instances_of; /* Function -> GSList of Instance, the newest first */
     GHashTable *call_sites;   /* caller, token and callee -> Instance */
@@ -188,9 +196,19 @@ AmptSlot value_update(Flow *flow, Expr *expr);
 void value_finish(Flow *flow);
 
 /* math.c */
+bool math_is_library(const Expr *call);
 bool math_knows(const Expr *call);
+
+/* Returns the first token of the function's name with its namespaces, or 0 if it cannot be replaced. */
+TokenId math_name_start(const Flow *flow, const Expr *call);
 AmptWork math_work(const char *name);
 guint math_call(Flow *flow, Expr *call);
+
+/* approximations.c: notes the expression if it is a division or a float call. */
+void approximate(Flow *flow, const Expr *expr);
+
+/* Returns the function's name at the level `fast`, or NULL. */
+const char *approximate_double_call(Flow *flow, const Expr *call, AmptSlot slot);
 
 /* calls.c */
 AmptSlot walk_call(Flow *flow, Expr *call);

@@ -11,6 +11,13 @@ static int gene_of(const Flow *flow, AmptSlot slot)
     return g_array_index(flow->program->gene_of_slot, int, slot);
 }
 
+static bool is_only_approximated(const Flow *flow, const Slot *root)
+{
+    const SlotFlags mixed = SLOT_BY_INTEGER | SLOT_BY_REAL;
+    return !flow->request->exact && (root->flags & SLOT_APPROXIMATED) && !(root->flags & SLOT_EXACT) &&
+           (root->flags & mixed) != mixed;
+}
+
 static bool is_gene(const Slot *root)
 {
     return !root->pin && root->rank != RANK_NONE && (root->flags & SLOT_TIMED) &&
@@ -54,6 +61,7 @@ static int compare_places(gconstpointer first, gconstpointer second, void *data)
     const Flow *flow = data;
     const Slot *a = slot_root(flow, *(const AmptSlot *)first),
                *b = slot_root(flow, *(const AmptSlot *)second);
+    if ((a->flags ^ b->flags) & SLOT_APPROXIMATED) return a->flags & SLOT_APPROXIMATED ? 1 : -1;
     const int by_file =
         strcmp(text_file_of(flow->text, a->token)->path, text_file_of(flow->text, b->token)->path);
     return by_file ? by_file : (a->token > b->token) - (a->token < b->token);
@@ -88,13 +96,18 @@ static void add_gene_or_pin(Flow *flow, AmptSlot slot, GHashTable *names)
             root->flags & SLOT_STORAGE;
         return;
     }
+    const AmptLevel original = root->flags & SLOT_SINGLE ? AMPT_FLOAT : AMPT_DOUBLE;
+    const bool fast = root->flags & SLOT_FAST && root->kind == AMPT_CALL && !(root->flags & SLOT_STORAGE) &&
+                      !flow->request->exact;
+    const guint lower =
+        root->flags & SLOT_APPROXIMATED ? 1U << AMPT_FAST : 1U << AMPT_FLOAT | fast << AMPT_FAST;
     const AmptGene gene = {.name = name,
                            .kind = root->flags & SLOT_STORAGE ? AMPT_STORAGE : root->kind,
                            .file = keep(flow, text_file_of(flow->text, root->token)->path),
                            .line = text_token(flow->text, root->token)->line,
                            .function = keep(flow, root->function),
-                           .original = AMPT_DOUBLE,
-                           .levels = 1U << AMPT_DOUBLE | 1U << AMPT_FLOAT,
+                           .original = original,
+                           .levels = 1U << original | lower,
                            .array = -1};
     g_array_index(flow->program->gene_of_slot, int, slot) = (int)flow->program->genes->len;
     g_array_append_val(flow->program->genes, gene);
@@ -109,7 +122,8 @@ static void number_genes(Flow *flow)
         g_array_append_val(flow->program->gene_of_slot, none);
         const bool listed =
             root->pin && root->rank != RANK_NONE && (root->flags & (SLOT_TIMED | SLOT_LISTED));
-        if (root->parent == slot && (listed || is_gene(root))) g_array_append_val(roots, slot);
+        if (root->parent == slot && (listed || is_gene(root) || is_only_approximated(flow, root)))
+            g_array_append_val(roots, slot);
     }
     g_array_sort_with_data(roots, compare_places, flow);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);

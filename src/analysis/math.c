@@ -30,12 +30,16 @@ static const char *float_name(Flow *flow, const char *name)
                           : syntax_string(flow->syntax, "__fmaf%s", strrchr(name, '_'));
 }
 
-bool math_knows(const Expr *call)
+bool math_is_library(const Expr *call)
 {
     const Function *function = call->function;
-    if (!function || function->source || function->member || !call->child ||
-        !word_among(function->space, "std thrust cuda __gnu_cxx") != !*function->space)
-        return false;
+    return function && !function->source && !function->member && call->child &&
+           !word_among(function->space, "std thrust cuda __gnu_cxx") == !*function->space;
+}
+
+bool math_knows(const Expr *call)
+{
+    if (!math_is_library(call)) return false;
     if (!word_among(call->name, rounding) && !word_among(call->name, exact) &&
         !word_among(call->name, generic) && !is_intrinsic(call->name))
         return false;
@@ -59,8 +63,7 @@ AmptWork math_work(const char *name)
     return g_str_equal(name, "pow") ? AMPT_POWER : AMPT_OTHER_CALL;
 }
 
-/* Returns the first token of the function's name with its namespaces, or 0 if it cannot be replaced. */
-static TokenId name_start(const Flow *flow, const Expr *call)
+TokenId math_name_start(const Flow *flow, const Expr *call)
 {
     TokenId first = call->callee->word;
     if (!flow_can_edit(flow, first) || !text_is(flow->text, first, call->name)) return 0;
@@ -102,7 +105,7 @@ guint math_call(Flow *flow, Expr *call)
     const bool timed = flow->timed;
     flow->timed = timed && !(call->drawn && !flow->function->device);
     const bool is_generic = word_among(call->name, generic);
-    const TokenId first = is_generic ? 0 : name_start(flow, call), last = call->callee->word;
+    const TokenId first = is_generic ? 0 : math_name_start(flow, call), last = call->callee->word;
     bool points = false;
     for (const Expr *argument = call->child; argument; argument = argument->next)
         points |= argument->type->doubles && argument->type->pointers;
@@ -126,11 +129,11 @@ guint math_call(Flow *flow, Expr *call)
     const guint id =
         value_combine(flow, follows ? AMPT_NODE_OPERATION : AMPT_NODE_CALL, call, operands, count);
     value_node(flow, id)->uniform = is_generic;
+    const char *fast_name = approximate_double_call(flow, call, slot);
     if (slot)
         words_add(flow,
                   (AmptWord){.span = flow_span(flow, first, last),
-                             .text = {call->name, g_string_chunk_insert_const(flow->program->strings,
-                                                                              float_name(flow, call->name))},
+                             .text = {call->name, float_name(flow, call->name), fast_name},
                              .slot = slot},
                   last);
     if (!follows) value_node(flow, id)->slot = slot;

@@ -174,6 +174,7 @@ static guint operation_of(Flow *flow, const Expr *expr, Expr *first)
     for (Expr *operand = first; operand && count < G_N_ELEMENTS(operands); operand = operand->next)
         operands[count++] = value_operand(flow, operand);
     flow->timed = timed;
+    approximate(flow, expr);
     return value_combine(flow, AMPT_NODE_OPERATION, expr, operands, count);
 }
 

@@ -242,6 +242,7 @@ static AmptSlot walk_element(Flow *flow, const Expr *expr)
 
 static AmptSlot walk_expression(Flow *flow, Expr *expr)
 {
+    approximate(flow, expr);
     switch (expr->kind) {
     case EXPR_NAME: return slot_of(flow, expr->decl);
     case EXPR_MEMBER: return walk_member(flow, expr);

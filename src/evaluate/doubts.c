@@ -15,7 +15,8 @@ static double print_resolution(const AmptOutput *output, const GList *samples, g
         if (values->printing.digits) finest.last_place = fmin(finest.last_place, values->printing.last_place);
     }
     if (!finest.digits || (output->tolerance == 0 && output->metric == AMPT_VALUE) ||
-        output->metric == AMPT_EXACT || finest.digits >= DBL_DECIMAL_DIG)
+        output->metric == AMPT_EXACT || ampt_metric_is_statistic(output->metric) ||
+        finest.digits >= DBL_DECIMAL_DIG)
         return 0;
     const double relative = pow(10, -(double)finest.digits);
     if (output->metric == AMPT_ULP) return relative / DBL_EPSILON;

@@ -22,7 +22,8 @@ AmptSearchSpace ampt_bench_space(const AmptBench *bench, const AmptWorkload *wor
                              .seed = bench->seed,
                              .islands = 1,
                              .resolution = ampt_bench_resolution(bench)};
-    space.genes = ampt_program_genes(bench->program, &space.gene_count);
+    space.genes = ampt_program_genes(bench->program, &space.extra_count);
+    space.extra_count -= space.gene_count = workload->gene_count;
     space.edges = ampt_program_edges(bench->program, &space.edge_count);
     return space;
 }

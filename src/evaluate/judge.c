@@ -91,14 +91,35 @@ static bool compare_by_command(AmptSample *sample, const AmptEvidence *evidence,
     return true;
 }
 
+/* From the original's copy, where no run can change it. */
+static AmptValues *open_expected(const AmptEvidence *evidence, const AmptOutput *output, const char *file,
+                                 GError **error)
+{
+    g_autofree char *start = ampt_workspace_folder(ampt_original_workspace(evidence->bench->original));
+    g_autofree char *path = g_canonicalize_filename(file, start);
+    AmptValues *values = NULL;
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        values = ampt_values_open(output, WORDS(path), error);
+    else
+        g_set_error_literal(error, AMPT_ERROR, AMPT_ERROR_OUTPUT, "does not exist");
+    g_prefix_error(error, "%s: %s, which line %u expects, ", evidence->bench->project->path, file,
+                   output->line);
+    return values;
+}
+
+/* A first run of the original keeps an expected file's values in place of its own, for the later runs. */
 static bool judge_output(AmptSample *sample, const AmptEvidence *evidence, guint position, GError **error)
 {
     const AmptOutput *output = &g_array_index(evidence->bench->project->outputs, AmptOutput, position);
     AmptValues *values =
         open_output(sample, output, evidence->input->output_files[position], evidence->folder, error);
     if (!values) return !*error;
-    g_ptr_array_add(sample->values, values);
-    const AmptValues *expected = evidence->reference ? evidence->reference->values->pdata[position] : values;
+    g_autoptr(AmptValues) replaced = output->expected && !evidence->reference ? values : NULL;
+    AmptValues *kept =
+        replaced ? open_expected(evidence, output, evidence->input->expected_files[position], error) : values;
+    if (!kept) return false;
+    g_ptr_array_add(sample->values, kept);
+    const AmptValues *expected = evidence->reference ? evidence->reference->values->pdata[position] : kept;
     double found = INFINITY;
     if (output->command) {
         if (!compare_by_command(sample, evidence, output, (const AmptValues *[]){expected, values}, &found,

@@ -1,6 +1,8 @@
 /* Works in blocks that fit the cache, and in lanes that the compiler can vectorise. */
 #include "evaluate/metrics.h"
 
+#include "evaluate/distributions.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -95,6 +97,8 @@ static bool add_quickly(const Block *block, gsize count, Totals *totals)
 bool ampt_compare(const AmptOutput *output, const AmptValues *values, const AmptValues *reference,
                   double *deviation, GError **error)
 {
+    if (ampt_metric_is_statistic(output->metric))
+        return ampt_compare_distributions(output, values, reference, deviation, error);
     g_autofree Block *block = g_new(Block, 1);
     Totals totals = {0};
     for (gsize first = 0; first < values->count && !totals.not_finite; first += BLOCK) {

@@ -128,6 +128,33 @@ typedef struct {
     bool uses_defaults;
 } AmptCrossing;
 
+/* How the names of the patch's approximate functions begin. */
+#define AMPT_APPROXIMATE "approx_"
+
+typedef struct {
+    const char *exact,
+        *name; /* the first is the float function that it stands for, or NULL for a reciprocal */
+    AmptWork work;
+    const char *definition, *overload;
+} AmptFormula;
+
+/* By the name of the double function or the float one. NULL if it has none. */
+const AmptFormula *ampt_formula_named(const char *name);
+extern const AmptFormula *const ampt_reciprocal;
+
+/* A call or division that can be `fast`, as one instance meets it. A double call is renamed by its word. */
+typedef struct {
+    const AmptFormula *formula; /* NULL for a division by a constant */
+    AmptSlot slot;
+    AmptWork work;
+    AmptSpan token; /* a float function's name, or the sign of a division */
+    AmptSpan divisor;
+    bool integer, compound; /* of the divisor */
+    guint top;              /* where the formula can be defined */
+    guint body;
+    double rounds;
+} AmptApproximation;
+
 typedef struct {
     AmptSpan whole, name;
 } AmptDeclaration;
@@ -152,7 +179,8 @@ struct AmptProgram {
     GArray *kernels;      /* of const char * */
     GPtrArray *visits;    /* for each body, a GArray of AmptVisits */
     GArray *gene_of_slot; /* of int, -1 for none */
-    GArray *words, *definitions, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls;
+    GArray *words, *definitions, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls,
+        *approximations;
     guint instance_count, site_count;
     bool times_kernels;
     GStringChunk *strings;
@@ -174,8 +202,14 @@ AmptRetyped *ampt_retype(const AmptProgram *program, const guint8 *vector);
 void ampt_retyped_free(AmptRetyped *retyped);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptRetyped, ampt_retyped_free)
 
-static inline AmptLevel ampt_retyped_level(const AmptRetyped *retyped, AmptSlot slot)
+static inline AmptLevel ampt_retyped_choice(const AmptRetyped *retyped, AmptSlot slot)
 {
     const int gene = g_array_index(retyped->program->gene_of_slot, int, slot);
     return gene < 0 ? AMPT_DOUBLE : retyped->vector[gene];
+}
+
+/* The type that goes with that choice. */
+static inline AmptLevel ampt_retyped_level(const AmptRetyped *retyped, AmptSlot slot)
+{
+    return MIN(ampt_retyped_choice(retyped, slot), AMPT_FLOAT);
 }

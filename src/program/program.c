@@ -28,6 +28,7 @@ AmptProgram *ampt_program_new(void)
     program->helpers = g_array_new(FALSE, TRUE, sizeof(AmptHelper));
     g_array_set_clear_func(program->helpers, clear_helper);
     program->helper_calls = g_array_new(FALSE, TRUE, sizeof(AmptHelperCall));
+    program->approximations = g_array_new(FALSE, TRUE, sizeof(AmptApproximation));
     program->instance_count = program->site_count = 1;
     program->strings = g_string_chunk_new(1 << 14);
     return program;
@@ -36,10 +37,10 @@ AmptProgram *ampt_program_new(void)
 void ampt_program_free(AmptProgram *program)
 {
     if (!program) return;
-    GArray *arrays[] = {program->files,   program->genes,        program->pinned, program->notes,
-                        program->edges,   program->gene_of_slot, program->words,  program->definitions,
-                        program->scales,  program->nodes,        program->roots,  program->crossings,
-                        program->helpers, program->helper_calls, program->kernels};
+    GArray *arrays[] = {program->files,   program->genes,        program->pinned,  program->notes,
+                        program->edges,   program->gene_of_slot, program->words,   program->definitions,
+                        program->scales,  program->nodes,        program->roots,   program->crossings,
+                        program->helpers, program->helper_calls, program->kernels, program->approximations};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
     g_ptr_array_unref(program->visits);
     g_string_free(program->text, TRUE);
@@ -85,7 +86,8 @@ bool ampt_program_times_kernels(const AmptProgram *program)
 
 const char *ampt_level_name(AmptLevel level)
 {
-    static const char *const names[] = {[AMPT_DOUBLE] = "double", [AMPT_FLOAT] = "float"};
+    static const char *const names[] = {
+        [AMPT_DOUBLE] = "double", [AMPT_FLOAT] = "float", [AMPT_FAST] = "fast"};
     return names[level];
 }
 

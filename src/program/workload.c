@@ -135,12 +135,40 @@ static int compare_items(gconstpointer first, gconstpointer second)
     return a->part != b->part ? (int)a->part - (int)b->part : (int)a->block - (int)b->block;
 }
 
+static GArray *list_approximations(const AmptProgram *program)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(AmptApproximable));
+    for (guint i = 0; i < program->approximations->len; i++) {
+        const AmptApproximation *use = &g_array_index(program->approximations, AmptApproximation, i);
+        const int gene = g_array_index(program->gene_of_slot, int, use->slot);
+        if (gene < 0 || !(g_array_index(program->genes, AmptGene, gene).levels & 1U << AMPT_FAST)) continue;
+        const GArray *visits = program->visits->pdata[use->body];
+        for (guint j = 0; j < visits->len; j++) {
+            const AmptVisits *visit = &g_array_index(visits, AmptVisits, j);
+            const AmptApproximable work = {use->work, gene, visit->part, visit->times * use->rounds};
+            g_array_append_val(list, work);
+        }
+    }
+    return list;
+}
+
+static guint count_typed_genes(const AmptProgram *program)
+{
+    const guint both = 1U << AMPT_DOUBLE | 1U << AMPT_FLOAT;
+    guint count = 0;
+    while (count < program->genes->len &&
+           (g_array_index(program->genes, AmptGene, count).levels & both) == both)
+        count++;
+    return count;
+}
+
 AmptWorkload *ampt_workload_new(const AmptProgram *program)
 {
     AmptWorkload *workload = g_new(AmptWorkload, 1);
-    *workload = (AmptWorkload){program->genes->len, (program->times_kernels ? program->kernels->len : 0) + 1,
-                               g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                               g_array_new(FALSE, FALSE, sizeof(AmptWorkItem))};
+    *workload =
+        (AmptWorkload){count_typed_genes(program), (program->times_kernels ? program->kernels->len : 0) + 1,
+                       g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                       g_array_new(FALSE, FALSE, sizeof(AmptWorkItem)), list_approximations(program)};
     g_autoptr(GHashTable) conditions =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GHashTable) items =
@@ -164,6 +192,7 @@ void ampt_workload_free(AmptWorkload *workload)
 {
     g_ptr_array_unref(workload->conditions);
     g_array_unref(workload->items);
+    g_array_unref(workload->approximations);
     g_free(workload);
 }
 

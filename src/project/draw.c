@@ -126,6 +126,7 @@ AmptInput *ampt_project_input(const AmptProject *project, guint64 seed, guint nu
                          g_new0(char *, inputs->environment->len + 1),
                          fill_in(inputs, inputs->build, values),
                          g_new0(char *, project->outputs->len + 1),
+                         g_new0(char *, project->outputs->len + 1),
                          .run = inputs->run};
     GString *description = g_string_new("");
     for (guint i = 0; values[i]; i++)
@@ -135,8 +136,11 @@ AmptInput *ampt_project_input(const AmptProject *project, guint64 seed, guint nu
     input->command = spell_command(inputs, input->argv, values);
     for (guint i = 0; i < inputs->environment->len; i++)
         input->environment[i] = fill_in(inputs, inputs->environment->pdata[i], values);
-    for (guint i = 0; i < project->outputs->len; i++)
-        input->output_files[i] = fill_in(inputs, g_array_index(project->outputs, AmptOutput, i).file, values);
+    for (guint i = 0; i < project->outputs->len; i++) {
+        const AmptOutput *output = &g_array_index(project->outputs, AmptOutput, i);
+        input->output_files[i] = fill_in(inputs, output->file, values);
+        input->expected_files[i] = fill_in(inputs, output->expected ? output->expected : "", values);
+    }
     return input;
 }
 
@@ -147,6 +151,7 @@ void ampt_input_free(AmptInput *input)
     g_strfreev(input->environment);
     g_free(input->build);
     g_strfreev(input->output_files);
+    g_strfreev(input->expected_files);
     g_free(input->description);
     g_free(input->command);
     g_free(input);
@@ -158,6 +163,16 @@ static void add_words(GStrvBuilder *words, const char *command)
     g_strv_builder_addv(words, (const char **)written);
 }
 
+static void add_expected_files(GStrvBuilder *words, const AmptProject *project, AmptPurpose purpose,
+                               guint output)
+{
+    const AmptInputRange range = ampt_project_inputs(project, purpose);
+    for (guint i = 0; i < MAX(range.count, 1); i++) {
+        g_autoptr(AmptInput) input = ampt_project_input(project, 0, range.first + i);
+        g_strv_builder_add(words, input->expected_files[output]);
+    }
+}
+
 char **ampt_project_run_words(const AmptProject *project)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -165,6 +180,9 @@ char **ampt_project_run_words(const AmptProject *project)
         const AmptInputs *inputs = project->inputs[purpose];
         add_words(words, inputs->run);
         add_words(words, inputs->generate);
+        for (guint i = 0; i < project->outputs->len; i++)
+            if (g_array_index(project->outputs, AmptOutput, i).expected)
+                add_expected_files(words, project, purpose, i);
         for (guint i = 0; i < inputs->dimensions->len; i++) {
             const GPtrArray *values = g_array_index(inputs->dimensions, AmptDimension, i).values;
             for (guint j = 0; values && j < values->len; j++) g_strv_builder_add(words, values->pdata[j]);

@@ -154,7 +154,8 @@ AmptProgram *ampt_original_analyze(const AmptOriginal *original, GError **error)
                                          .tune_files = project->tune_files,
                                          .tune_functions = project->tune_functions,
                                          .leave_files = project->leave_files,
-                                         .leave_functions = project->leave_functions};
+                                         .leave_functions = project->leave_functions,
+                                         .exact = project->exact};
     return ampt_analyze(&request, error);
 }
 

@@ -9,8 +9,9 @@
 enum { MOST_COLUMNS = 1000000 };
 
 static const char *const format_names[] = {"f64", "f32", "text", "hdf5", NULL};
-static const char *const metric_names[] = {
-    "relative-l2", "relative-max", "absolute-max", "ulp", "value", "exact", NULL};
+static const char *const metric_names[] = {"relative-l2", "relative-max", "absolute-max", "ulp",   "mean",
+                                           "spread",      "ks",           "bias",         "value", "exact",
+                                           NULL};
 
 typedef struct {
     AmptDocument *document;
@@ -207,8 +208,13 @@ static void read_judgement(Reader *reader)
     if (*output->file && !output->capture && !output->pattern && output->metric < AMPT_EXACT)
         ampt_node_require(document, reader->node, "format");
     const bool relative = output->metric == AMPT_RELATIVE_L2 || output->metric == AMPT_RELATIVE_MAX ||
-                          output->metric == AMPT_ULP;
-    AmptNode *floor = field_for(reader, "floor", relative, "the metrics relative-l2, relative-max and ulp");
+                          output->metric == AMPT_ULP ||
+                          (ampt_metric_is_statistic(output->metric) && output->metric != AMPT_KS);
+    AmptNode *expected =
+        field_for(reader, "expected", output->metric != AMPT_VALUE, "a metric other than value");
+    if (expected) output->expected = g_strdup(ampt_node_text(document, expected, "expected"));
+    AmptNode *floor = field_for(reader, "floor", relative,
+                                "the metrics relative-l2, relative-max, ulp, mean, spread and bias");
     if (floor) output->floor = read_size(reader, floor, "floor");
 }
 
@@ -219,7 +225,7 @@ AmptOutput ampt_output_read(AmptDocument *document, AmptNode *node, guint positi
         ampt_node_keys(document, node, "an output",
                        WORDS("file", "stdout", "array", "format", "dataset", "metric", "tolerance", "pattern",
                              "match", "skip", "columns", "width", "floor", "min", "max", "compare", "count",
-                             "members", "before", "on-device")));
+                             "members", "before", "on-device", "expected")));
     read_source(&reader, position, folder);
     read_selection(&reader);
     read_judgement(&reader);
@@ -239,6 +245,7 @@ void ampt_output_clear(AmptOutput *output)
     g_free(output->label);
     g_free(output->file);
     g_free(output->dataset);
+    g_free(output->expected);
     g_free(output->command);
     g_clear_pointer(&output->pattern, g_regex_unref);
     g_clear_pointer(&output->columns, g_array_unref);

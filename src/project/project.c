@@ -14,7 +14,7 @@ static const char *const *const top_keys =
     WORDS("without-gpu", "build", "run", "inputs", "fixed-inputs", "outputs", "time", "tune", "leave",
           "timeout", "search-inputs", "holdout-inputs", "allow-fewer-launches", "root", "folder", "copy",
           "data", "env", "generate", "seed-calls", "harness", "exit-codes", "must-print", "must-not-print",
-          "other-builds", "validate");
+          "other-builds", "validate", "levels");
 
 typedef struct {
     AmptDocument *document;
@@ -183,6 +183,19 @@ static void read_selection(const Settings *settings, const char *key, char ***fi
     if (function_globs) *functions = ampt_node_texts(document, function_globs, key);
 }
 
+static void read_levels(AmptProject *project, const Settings *settings)
+{
+    g_autoptr(GPtrArray) items = list_items(settings, "levels");
+    const char *names[AMPT_LEVEL_COUNT + 1] = {0};
+    for (AmptLevel level = 0; level < AMPT_LEVEL_COUNT; level++) names[level] = ampt_level_name(level);
+    guint allowed = items->len ? 0 : G_MAXUINT;
+    for (guint i = 0; i < items->len; i++)
+        allowed |= 1U << ampt_node_choice(settings->document, items->pdata[i], "level", names);
+    if (!(allowed & 1U << AMPT_FLOAT))
+        ampt_node_reject(settings->document, setting(settings, "levels"), "levels must include float");
+    project->exact = !(allowed & 1U << AMPT_FAST);
+}
+
 static guint read_count(const Settings *settings, const char *key, guint otherwise)
 {
     AmptNode *node = setting(settings, key);
@@ -202,6 +215,7 @@ static void read_options(AmptProject *project, const Settings *settings)
     project->holdout_inputs = read_count(settings, "holdout-inputs", 0);
     read_selection(settings, "tune", &project->tune_files, &project->tune_functions);
     read_selection(settings, "leave", &project->leave_files, &project->leave_functions);
+    read_levels(project, settings);
     AmptNode *others = setting(settings, "other-builds");
     if (others) project->other_builds = ampt_node_texts(document, others, "other-builds");
 }

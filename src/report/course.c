@@ -22,10 +22,11 @@ static void note_genes(AmptCourse *course, const AmptEvaluation *evaluation, con
     const guint8 *levels = g_bytes_get_data(evaluation->vector, NULL);
     bool all_low = true;
     for (guint i = 0; i < genes->len; i++) {
-        const bool lowered = levels[i] != ((const AmptGeneRow *)genes->pdata[i])->original;
+        const AmptGeneRow *gene = genes->pdata[i];
+        const bool lowered = levels[i] != gene->original;
         AmptGeneRecord *record = &g_array_index(course->genes, AmptGeneRecord, i);
         *(candidate->failed ? &record->failed : &record->passed) += lowered;
-        all_low &= lowered;
+        all_low &= levels[i] == (gene->levels & 1U << AMPT_FLOAT ? AMPT_FLOAT : gene->original);
     }
     if (all_low) course->all_low = candidate;
 }

@@ -174,10 +174,14 @@ char *ampt_report_result_json(const AmptHistory *history, const char *folder)
     json_t *program = gain ? timing_json(gain->program_speedup, gain->program_low, gain->program_high,
                                          gain->program_original_seconds, gain->program_tuned_seconds)
                            : NULL;
+    json_t *launches = gain && gain->original_launches
+                           ? json_pack("{sI sI}", "original", (json_int_t)gain->original_launches, "tuned",
+                                       (json_int_t)gain->tuned_launches)
+                           : NULL;
     const char *reference =
         *result.setup->merged_patches ? "without the merged patches" : result.setup->reference;
     // clang-format off
-    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI so so ss? so so so sb}",
+    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI so so ss? so so so sb so?}",
         "verdict", result.word,
         "reason", verdict && !gain ? verdict->reason : NULL,
         "speedup", ampt_json_number(speedup_of(&result)),
@@ -206,7 +210,8 @@ char *ampt_report_result_json(const AmptHistory *history, const char *folder)
         "regression", text_or_null(verdict ? verdict->regression : NULL),
         "history", ancestors_json(history),
         "sweep", ampt_sweep_json(history, folder),
-        "fails_own_check", gain && gain->own_check_failures));
+        "fails_own_check", gain && gain->own_check_failures,
+        "launches", launches));
     // clang-format on
 }
 
@@ -268,6 +273,12 @@ GPtrArray *ampt_report_remarks(const AmptHistory *history)
         g_ptr_array_add(remarks,
                         g_strdup_printf("Warning: the patch fails the program's own check on %u of %u inputs",
                                         verdict->own_check_failures, verdict->holdout_inputs));
+    if (verdict && verdict->original_launches != verdict->tuned_launches)
+        g_ptr_array_add(
+            remarks,
+            g_strdup_printf("Warning: the patch changes the number of kernel launches from %zu to %zu, "
+                            "so the program iterates differently",
+                            (gsize)verdict->original_launches, (gsize)verdict->tuned_launches));
     const GPtrArray *warnings = ampt_history_rows(history, AMPT_WARNING_TABLE);
     for (guint i = 0; i < warnings->len; i++)
         g_ptr_array_add(remarks,

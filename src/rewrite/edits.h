@@ -29,6 +29,9 @@ const AmptFile *editor_file_at(const Editor *editor, guint offset);
 /* "\r\n" or "\n", as the file at `offset` has it. */
 const char *editor_line_end(const Editor *editor, guint offset);
 
+/* Inserts whole lines at `top`, set off by blank ones. It changes `code`. */
+void editor_define(Editor *editor, const AmptFile *file, guint top, GString *code);
+
 /* Sorts the edits, and drops those that stand twice. */
 void edits_normalise(GArray *edits);
 
@@ -40,6 +43,9 @@ void edit_levels(Editor *editor);
 
 /* wrappers.c: the calls that convert a buffer, and the functions that they call. */
 void edit_crossings(Editor *editor);
+
+/* approximations.c: the calls and divisions that are `fast`, and the functions that they call. */
+void edit_approximations(Editor *editor);
 
 /* copies.c: moves the edits of every instance to instance 0, with copies of helpers where they differ. */
 void edit_helpers(Editor *editor);

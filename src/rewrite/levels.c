@@ -9,6 +9,8 @@ static void wrap(Editor *editor, AmptInstance instance, AmptSpan span, const cha
 /* NULL if the word stays as it is written. */
 static const char *new_spelling(const Editor *editor, const AmptWord *word)
 {
+    if (ampt_retyped_choice(editor->retyped, word->slot) == AMPT_FAST && word->text[AMPT_FAST])
+        return word->text[AMPT_FAST];
     const AmptLevel level = ampt_retyped_level(editor->retyped, word->slot);
     return level == ampt_retyped_level(editor->retyped, word->written) ? NULL : word->text[level];
 }

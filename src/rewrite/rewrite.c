@@ -83,6 +83,7 @@ AmptRewrite *ampt_rewrite(const AmptProgram *program, const guint8 *vector)
     Editor editor = {program, retyped, edits, strings};
     edit_levels(&editor);
     edit_crossings(&editor);
+    edit_approximations(&editor);
     edit_helpers(&editor);
     edits_normalise(edits[0]);
 

@@ -128,13 +128,7 @@ static void define_in_file(Editor *editor, const GArray *wrappers, const AmptFil
         append_definition(code, &merged);
         if (elsewhere) g_string_append(code, "#endif\n");
     }
-    if (top == G_MAXUINT) return;
-    if (top > file->span.begin) g_string_prepend_c(code, '\n');
-    if (editor->program->text->str[top] != '\n' && editor->program->text->str[top] != '\r')
-        g_string_append_c(code, '\n');
-    g_string_replace(code, "\n", editor_line_end(editor, top), 0);
-    editor_add(editor, 0, (AmptSpan){top, top}, EDIT_INSERT,
-               g_string_chunk_insert(editor->strings, code->str));
+    if (top != G_MAXUINT) editor_define(editor, file, top, code);
 }
 
 static void note_wrapper(GArray *wrappers, const Wrapper *wrapper)

@@ -37,14 +37,15 @@ static void list_high(Bisection *bisection)
 static void add_trial(const Bisection *bisection, guint first, guint end, bool inside)
 {
     const AmptSearchSpace *space = &bisection->search->space;
-    guint8 *levels = g_memdup2(g_bytes_get_data(bisection->result, NULL), space->gene_count);
+    const gsize size = g_bytes_get_size(bisection->result);
+    guint8 *levels = g_memdup2(g_bytes_get_data(bisection->result, NULL), size);
     for (guint i = 0; i < bisection->high->len; i++) {
         const GArray *group = bisection->high->pdata[i];
         for (guint j = 0; (i >= first && i < end) == inside && j < group->len; j++)
             levels[g_array_index(group, guint, j)] =
                 ampt_gene_level(&space->genes[g_array_index(group, guint, j)], true);
     }
-    g_ptr_array_add(bisection->round, g_bytes_new_take(levels, space->gene_count));
+    g_ptr_array_add(bisection->round, g_bytes_new_take(levels, size));
 }
 
 static void plan_round(Bisection *bisection, guint chunks)
@@ -62,12 +63,13 @@ static void plan_round(Bisection *bisection, guint chunks)
 static gpointer start(AmptSearch *search, GPtrArray *partitions)
 {
     Bisection *bisection = g_new(Bisection, 1);
-    *bisection = (Bisection){search,
-                             partitions,
-                             partitions->len,
-                             ampt_original_vector(search->space.genes, search->space.gene_count),
-                             g_ptr_array_new(),
-                             .round = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+    *bisection = (Bisection){
+        search,
+        partitions,
+        partitions->len,
+        ampt_original_vector(search->space.genes, search->space.gene_count + search->space.extra_count),
+        g_ptr_array_new(),
+        .round = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     plan_round(bisection, 1);
     return bisection;
 }

@@ -69,7 +69,7 @@ AmptSearch *ampt_search_new(const AmptSearchSpace *space)
                      .emigrated = g_hash_table_new(NULL, NULL),
                      .record = 1};
     search->state = space->strategy->start(search);
-    g_autoptr(GBytes) original = ampt_original_vector(space->genes, space->gene_count);
+    g_autoptr(GBytes) original = ampt_original_vector(space->genes, space->gene_count + space->extra_count);
     ampt_search_observe(search, original, (AmptScore){.ratio = 1, .excess = 0}, NULL, AMPT_IMPORTED);
     g_hash_table_add(search->emigrated, search->passing->pdata[0]);
     return search;
@@ -86,14 +86,31 @@ void ampt_search_free(AmptSearch *search)
     g_free(search);
 }
 
+static bool has_fast_gene(GBytes *vector)
+{
+    gsize size;
+    const guint8 *levels = g_bytes_get_data(vector, &size);
+    return size && memchr(levels, AMPT_FAST, size);
+}
+
+/* The strategies learn nothing from a vector with `fast` genes, so they get it without those too. */
 void ampt_search_suggest(AmptSearch *search, GBytes *vector)
 {
-    g_queue_push_head(&search->suggested, g_bytes_ref(vector));
+    guint8 *levels = g_memdup2(g_bytes_get_data(vector, NULL), search->space.gene_count);
+    for (guint gene = 0; gene < search->space.gene_count; gene++)
+        levels[gene] = MIN(levels[gene], AMPT_FLOAT);
+    GBytes *exact = ampt_search_if_new(search, levels);
+    if (exact) g_queue_push_head(&search->suggested, exact);
+    if (has_fast_gene(vector)) g_queue_push_head(&search->suggested, g_bytes_ref(vector));
 }
 
 GBytes *ampt_search_if_new(const AmptSearch *search, guint8 *levels)
 {
-    g_autoptr(GBytes) vector = g_bytes_new_take(levels, search->space.gene_count);
+    const guint count = search->space.gene_count + search->space.extra_count;
+    levels = g_realloc(levels, count);
+    for (guint gene = search->space.gene_count; gene < count; gene++)
+        levels[gene] = search->space.genes[gene].original;
+    g_autoptr(GBytes) vector = g_bytes_new_take(levels, count);
     return g_hash_table_contains(search->seen, vector) ? NULL : g_steal_pointer(&vector);
 }
 
@@ -108,6 +125,8 @@ GBytes *ampt_search_propose(AmptSearch *search)
     while ((vector = g_queue_pop_head(&search->suggested)) && g_hash_table_contains(search->seen, vector))
         g_bytes_unref(vector);
     if (!vector && search->space.gene_count) vector = search->space.strategy->propose(search->state);
+    /* Elites travel to all islands, so one is enough for the last stage. */
+    if (!vector && !search->pending && !search->space.island) vector = ampt_approximate_best(search);
     if (!vector) return NULL;
     g_hash_table_insert(search->seen, g_bytes_ref(vector), NULL);
     search->pending++;
@@ -141,6 +160,7 @@ void ampt_search_observe(AmptSearch *search, GBytes *vector, AmptScore score, co
     g_hash_table_insert(search->seen, g_bytes_ref(vector), individual);
     search->pending -= origin != AMPT_IMPORTED;
     search->measured += origin == AMPT_MEASURED;
+    if (has_fast_gene(vector)) return;
     admit(score.excess <= 1 ? search->passing : search->failing, individual);
     const bool improves = score.excess <= 1 && score.ratio < search->record * (1 - search->space.resolution);
     if (improves) search->record = score.ratio;

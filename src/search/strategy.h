@@ -47,9 +47,12 @@ static inline const guint8 *ampt_levels(const AmptIndividual *individual)
 
 static inline guint8 ampt_gene_level(const AmptGene *gene, bool low)
 {
-    return low ? ampt_gene_nearest_level(gene, AMPT_LEVEL_COUNT - 1) : gene->original;
+    return low ? ampt_gene_nearest_level(gene, AMPT_FLOAT) : gene->original;
 }
 
-/* Takes over the levels. NULL if the search has seen them. */
+/* The next vector that makes some of the best one's genes `fast`, or NULL. No proposal may be out. */
+GBytes *ampt_approximate_best(const AmptSearch *search);
+
+/* Takes over the levels, and adds the extra genes' original ones. NULL if the search has seen them. */
 GBytes *ampt_search_if_new(const AmptSearch *search, guint8 *levels);
 bool ampt_search_chance(AmptSearch *search, double probability);

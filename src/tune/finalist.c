@@ -121,6 +121,15 @@ static Timing summarize(AmptPair pair, AmptClock clock)
     return (Timing){ampt_median(speedups), ampt_median(before).median, ampt_median(after).median};
 }
 
+static void count_launches(AmptPair pair, AmptVerdict *verdict)
+{
+    for (guint i = 0; i < pair.finalist->runs->len && verdict->original_launches == verdict->tuned_launches;
+         i++) {
+        verdict->original_launches = ((const AmptRun *)pair.original->runs->pdata[i])->launches;
+        verdict->tuned_launches = ((const AmptRun *)pair.finalist->runs->pdata[i])->launches;
+    }
+}
+
 /* Times the two in turns, and for longer only while noise leaves it open whether the speed-up exceeds
  * `least`. */
 static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *timing, GError **error)
@@ -140,6 +149,7 @@ static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *t
         const bool open = timing->speedup.low <= least && timing->speedup.median > least;
         if (++done == wanted && open && wanted < MOST_PAIRS) wanted = 2 * wanted + 1;
     }
+    if (clock == AMPT_TIME_KERNELS) count_launches(pair, finalist->verdict);
     if (!record_pair(finalist, pair, error)) return false;
     if (finalist->finding == AMPT_FAILS &&
         join_worst(finalist->job, candidate_of(finalist), pair.finalist->runs, error))

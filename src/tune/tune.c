@@ -56,7 +56,8 @@ static bool take_up_archive(AmptJob *job, GError **error)
     else if (job->archive && ampt_setup_begin(job, inheritance.inputs, error))
         ampt_inheritance_record(&inheritance, job->archive, error);
     if (!ampt_cluster_agree(job->cluster, error)) return false;
-    const guint genes = job->workload->gene_count, ranks = ampt_cluster_size(job->cluster);
+    guint genes, ranks = ampt_cluster_size(job->cluster);
+    ampt_program_genes(job->program, &genes);
     ampt_job_announce(job, "%s: %u gene%s, %s time, %u rank%s, %s", stored ? "resuming" : "tuning", genes,
                       genes == 1 ? "" : "s", ampt_program_times_kernels(job->program) ? "kernel" : "wall",
                       ranks, ranks == 1 ? "" : "s", job->setup->device);

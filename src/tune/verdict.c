@@ -152,7 +152,7 @@ static bool try_contenders(Final *final, GError **error)
 
 static const char *explain_no_gain(const Final *final)
 {
-    if (!final->job->workload->gene_count)
+    if (!final->job->workload->gene_count && !final->job->workload->approximations->len)
         return "nothing can be tuned; `ampt analyze` says what is pinned and why";
     if (final->job->holdout_tries >= MOST_HOLDOUT_TRIES) return "every finalist failed on a held-out input";
     if (final->slow)

@@ -17,10 +17,11 @@ typedef struct {
 static Candidate *read_candidate(const AmptBench *bench, const char *digits, guint number)
 {
     guint genes;
-    ampt_program_genes(bench->program, &genes);
+    const AmptGene *all = ampt_program_genes(bench->program, &genes);
     if (strlen(digits) < genes) g_error("vector %u does not have %u levels", number, genes);
     guint8 *levels = g_malloc(genes);
-    for (guint gene = 0; gene < genes; gene++) levels[gene] = digits[gene] - '0';
+    for (guint gene = 0; gene < genes; gene++)
+        levels[gene] = ampt_gene_nearest_level(&all[gene], digits[gene] - '0');
     g_autoptr(GBytes) vector = g_bytes_new_take(levels, genes);
     AmptRewrite *rewrite = ampt_rewrite(bench->program, levels);
     g_autofree char *digest = ampt_patch_digest(rewrite);

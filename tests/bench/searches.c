@@ -196,8 +196,11 @@ static const AmptEvaluation *prepare(const Arena *arena, GError **error)
 
 static void measure_all_low(Arena *arena)
 {
-    const guint genes = arena->space.gene_count;
-    g_autoptr(GBytes) vector = g_bytes_new_take(memset(g_malloc(genes), AMPT_FLOAT, genes), genes);
+    const guint genes = arena->space.gene_count + arena->space.extra_count;
+    guint8 *levels = g_malloc(genes);
+    for (guint gene = 0; gene < genes; gene++)
+        levels[gene] = ampt_gene_nearest_level(&arena->space.genes[gene], AMPT_FLOAT);
+    g_autoptr(GBytes) vector = g_bytes_new_take(levels, genes);
     g_autoptr(AmptEvaluation) all_low = submit(arena, vector);
     if (g_hash_table_size(arena->running)) collect(arena);
     const AmptScore score = look_up(arena, all_low->digest)->score;
@@ -210,6 +213,7 @@ static bool measure(const AmptBench *bench, char **arguments, GError **error)
     g_autoptr(AmptArchive) archive = ampt_archive_open(arguments[0], error);
     g_autoptr(AmptEvaluator) evaluator = ampt_evaluator_new(bench);
     g_autoptr(AmptWorkload) workload = ampt_workload_new(bench->program);
+    g_array_set_size(workload->approximations, 0); /* the published methods know only double and float */
     g_autoptr(GArray) inputs = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint)), 1);
     g_autoptr(GHashTable) running =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)free_entry);

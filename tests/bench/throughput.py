@@ -98,6 +98,7 @@ def rival(build: Path, particles: str, *backends: str) -> None:
     (project / "ampt.yaml").write_text(
         "build: nvcc -O3 -arch=native pair_force.cu -o pair_force\n"
         f"run: ./pair_force {particles} {positions} forces\n"
+        "levels: [double, float]\n"
         "outputs: [{file: forces, format: f64, metric: relative-l2, tolerance: 1e-5}]\n"
     )
     types = [[bool(re.search(rf"\.\w*({pattern})", name)) for pattern in TYPES.values()].index(True)

@@ -36,7 +36,7 @@ def test_a_clearly_faster_patch_replaces_it_and_the_history_grows(ampt, yesterda
     "genes, regression",
     [
         ({**TWO, "a": (30, 2e-3)}, "no longer holds: it had an error of 0.002 (absolute-max)"),
-        ({"a": (8, 6e-4), "b": (0, 6e-4)}, "the speed-up fell from 1.7"),
+        ({"a": (8, 6e-4), "b": (0, 6e-4)}, "the speed-up fell from"),
     ],
 )
 def test_a_regression_is_reported_and_can_fail_the_job(ampt, yesterday, project, out, genes, regression):

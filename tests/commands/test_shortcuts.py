@@ -163,3 +163,17 @@ def test_hosts_serve_held_out_originals_and_sweeps_of_a_clock_seeded_program(amp
     rows = Results(out).rows("swept")
     assert [row["shortcuts"] for row in rows] == 16 * [REPLAYED | HOSTED] + 2 * [0]
     assert {tuple(row["errors"]) for row in rows} == {(3e-6, 0)}
+
+
+def test_a_float_program_gets_the_approximations_that_pass(ampt, project, out, stand_in):
+    kernel = "float x = __int_as_float(a), y = __int_as_float(b), z = __int_as_float(c);\n*count = sqrtf(x / y) + y / z;\n}"
+    source = re.sub(r"double first.*?\n}", lambda _: kernel, GUEST, count=1, flags=re.S)
+    results = tune(ampt, guest(project, files={"guest.cu": source}), out, env=stand_in)
+    assert results.json["changed"] == {"count_lowered.div": "fast", "count_lowered.div#2": "fast"}
+    assert (results.outcomes(), shortcuts(results)) == ({"passed", "crashed"}, {REPLAYED | HOSTED})
+
+
+def test_a_changed_number_of_launches_is_reported(ampt, project, out, stand_in):
+    guest(project, extra="if (lowered) count_lowered<<<1, 1>>>(on_device, 1, 2, 3);")
+    assert "kernel launches from 2 to 3" in ampt("tune", project, "--out", out, env=stand_in).stdout
+    assert Results(out).json["launches"] == {"original": 2, "tuned": 3}

@@ -36,7 +36,7 @@ def built(ampt, project, vectors, folder, **environment):
 @pytest.mark.parametrize(
     "project",
     [CASES / name for name in ("buffers", "cancellation", "language", "memory", "messages", "overloads", "pins", "rare_c", "rare_cpp")]
-    + [pytest.param(CASES / name, marks=pytest.mark.needs_nvcc) for name in ("device", "promoted", "transfers")]
+    + [pytest.param(CASES / name, marks=pytest.mark.needs_nvcc) for name in ("approximate", "device", "promoted", "transfers")]
     + [ROOT / "apps" / name for name in APPS],
     ids=lambda project: project.name,
 )

@@ -62,7 +62,8 @@ static Landscape make_landscape(const Case *test, guint64 seed)
 {
     const guint count = test->gene_count;
     const AmptWorkload workload = {count, 1, g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                                   g_array_new(FALSE, FALSE, sizeof(AmptWorkItem))};
+                                   g_array_new(FALSE, FALSE, sizeof(AmptWorkItem)),
+                                   g_array_new(FALSE, FALSE, sizeof(AmptApproximable))};
     Landscape landscape = {g_array_new(FALSE, FALSE, sizeof(AmptGene)),
                            g_array_new(FALSE, FALSE, sizeof(AmptEdge)),
                            g_memdup2(&workload, sizeof workload),
@@ -276,6 +277,49 @@ static void time_proposals(void)
                    1000 * g_test_timer_elapsed() / trace->len, trace->len, last_of(trace));
 }
 
+/* Every gene can only become `fast`, and then gains half of its share of the time. Returns the number of
+ * runs. */
+static guint approximate(guint count, guint64 harmful, double *best)
+{
+    static const double shares[] = {1};
+    g_autofree AmptGene *genes = g_new(AmptGene, count);
+    g_auto(Landscape) landscape = make_landscape(&(Case){0}, 0);
+    for (guint i = 0; i < count; i++) {
+        genes[i] = (AmptGene){.original = AMPT_FLOAT, .levels = 1u << AMPT_FLOAT | 1u << AMPT_FAST};
+        g_array_append_vals(landscape.workload->approximations, &(AmptApproximable){AMPT_DIVISION, i, 0, 1},
+                            1);
+    }
+    g_autoptr(AmptSearch) search = ampt_search_new(&(AmptSearchSpace){
+        genes, .workload = landscape.workload, shares, ampt_gpu_prices, ampt_strategy_named("ga"),
+        .islands = 1, .resolution = 0.005, .extra_count = count});
+    guint runs = 0;
+    *best = 1;
+    for (GBytes *vector; (vector = ampt_search_propose(search)); g_bytes_unref(vector), runs++) {
+        const guint8 *levels = g_bytes_get_data(vector, NULL);
+        AmptScore score = {1, 0};
+        for (guint i = 0; i < count; i++) {
+            score.ratio -= (levels[i] == AMPT_FAST) * 0.5 / count;
+            score.excess += levels[i] == AMPT_FAST ? 2 * (harmful >> i & 1) : 0;
+        }
+        if (score.excess <= 1) *best = fmin(*best, score.ratio);
+        ampt_search_observe(search, vector, score, NULL, AMPT_MEASURED);
+    }
+    return runs;
+}
+
+static void test_approximations_cost_few_runs(void)
+{
+    double best;
+    g_assert_cmpuint(approximate(32, 0, &best), ==, 1);
+    g_assert_cmpfloat(best, ==, 0.5);
+    g_assert_cmpuint(approximate(32, G_MAXUINT64, &best), <=, 9);
+    g_assert_cmpfloat(best, ==, 1);
+    for (guint harmful = 0; harmful < 32; harmful++) {
+        g_assert_cmpuint(approximate(32, 1UL << harmful, &best), <=, 11);
+        g_assert_cmpfloat(best, ==, 0.5 + 0.5 / 32);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const Case cases[] = {{30, 0, 0.5, 3, 20, 0.99},
@@ -297,6 +341,7 @@ int main(int argc, char **argv)
     g_test_add_func("/search/comes-near-the-true-optimum", test_comes_near_the_true_optimum);
     g_test_add_func("/search/delta-debugging-takes-the-published-steps",
                     test_delta_debugging_takes_the_published_steps);
+    g_test_add_func("/search/approximations-cost-few-runs", test_approximations_cost_few_runs);
     if (g_test_perf()) g_test_add_func("/search/time-proposals", time_proposals);
     return g_test_run();
 }

@@ -1,6 +1,8 @@
 #include "ampt/random.h"
 #include "ampt/statistics.h"
 
+#include <math.h>
+
 /* Skewed and heavy-tailed, as run times are. Its median is 2. */
 static double draw(AmptRandom *random)
 {
@@ -24,6 +26,16 @@ static void test_range_holds_the_median(gconstpointer data)
     g_assert_cmpuint(held, <, TRIALS);
 }
 
+/* The bounds for no failure and for one have closed forms. */
+static void test_proportion_has_exact_bounds(void)
+{
+    for (guint count = 1; count <= 100000; count *= 10) {
+        g_assert_cmpfloat_with_epsilon(ampt_proportion(count, count, 0.9).low, pow(0.05, 1.0 / count), 1e-7);
+        g_assert_cmpfloat_with_epsilon(ampt_proportion(count - 1, count, 0.9).high, pow(0.95, 1.0 / count),
+                                       1e-7);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const guint sizes[] = {7, 15, 31};
@@ -32,5 +44,6 @@ int main(int argc, char **argv)
         g_autofree char *name = g_strdup_printf("/statistics/range-holds-the-median/%u", sizes[i]);
         g_test_add_data_func(name, &sizes[i], test_range_holds_the_median);
     }
+    g_test_add_func("/statistics/proportion-has-exact-bounds", test_proportion_has_exact_bounds);
     return g_test_run();
 }

@@ -1,8 +1,8 @@
 /* Stands in for the CUDA runtime and for CUPTI, on a machine without a GPU.
  *
  * It runs no kernel, but reads the PTX, which must be uncompressed. A launch takes longer the more of the PTX
- * is FP64. The kernel `count_lowered` gets its answer from the number of integers that are converted to
- * float. Freed memory is handed out again as it is. */
+ * is FP64 or exact division. The kernel `count_lowered` gets its answer from the number of integers that are
+ * converted to float, and of approximate roots. Freed memory is handed out again as it is. */
 #include <cupti.h>
 #include <dlfcn.h>
 #include <stdint.h>
@@ -74,14 +74,17 @@ static int launch(const void *function, dim3 grid, dim3 block, void **arguments)
     if (strstr(kernel->name, "count_lowered")) {
         int *result = *(int **)arguments[0];
         if (!result) fault = ILLEGAL_ADDRESS;
-        if (result) *result = count_in_code(kernel->code, "cvt.rn.f32.s32");
+        if (result)
+            *result =
+                count_in_code(kernel->code, "cvt.rn.f32.s32") + count_in_code(kernel->code, "sqrt.approx");
     }
     if (launch_count < MOST_LAUNCHES)
         launches[launch_count++] =
             (CUpti_ActivityKernel4){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                     .name = strstr(kernel->name, "count") ? "count" : "other",
                                     .start = 1,
-                                    .end = 1000 * (10 + count_in_code(kernel->code, ".f64"))};
+                                    .end = 1000 * (10 + count_in_code(kernel->code, ".f64") +
+                                                   count_in_code(kernel->code, "div.rn.f32"))};
     return finish_call();
 }
 
