@@ -58,6 +58,23 @@ static void refuse(Flow *flow, TokenId token)
     if (flow->function && flow->function->device) slot_mark(flow, slot_at_token(flow, token), SLOT_EXACT);
 }
 
+static void refuse_division(Expr *expr, void *flow)
+{
+    if ((expr->kind == EXPR_BINARY || expr->kind == EXPR_COMPOUND) && *expr->name == '/')
+        refuse(flow, expr->child->next->first - 1);
+}
+
+/* An approximate 6 / 3 may round down to 1, and as an index that is a fault which few inputs show. */
+static void keep_rounded_quotients(Flow *flow, const Expr *expr)
+{
+    const bool converts = (expr->kind == EXPR_IMPLICIT || expr->kind == EXPR_CAST) &&
+                          type_is_value(expr->type, LEAF_INTEGER) && expr->child && is_floating(expr->child);
+    const bool rounds =
+        expr->kind == EXPR_CALL && expr->child &&
+        (word_among(expr->name, "floor floorf ceil ceilf trunc truncf") || strstr(expr->name, "2int_r"));
+    if (converts || rounds) expr_walk(expr->child, refuse_division, flow);
+}
+
 static AmptSlot make_gene(Flow *flow, const Expr *expr, const char *name, TokenId token)
 {
     const AmptSlot slot = slot_at_token(flow, token);
@@ -82,6 +99,7 @@ static const AmptFormula *formula_for(const Flow *flow, const Expr *call)
 const char *approximate_double_call(Flow *flow, const Expr *call, AmptSlot slot)
 {
     refuse(flow, call->callee->word);
+    keep_rounded_quotients(flow, call);
     const AmptFormula *formula = slot ? formula_for(flow, call) : NULL;
     if (!formula) return NULL;
     add_use(flow, (AmptApproximation){formula, slot, .work = formula->work});
@@ -139,6 +157,7 @@ static void approximate_division(Flow *flow, const Expr *division)
 void approximate(Flow *flow, const Expr *expr)
 {
     if (!flow->function || !flow->function->device) return;
+    keep_rounded_quotients(flow, expr);
     if (expr->kind == EXPR_CALL && g_str_has_prefix(expr->name, "operator/") && expr->callee)
         refuse(flow, expr->callee->word);
     if (expr->kind == EXPR_CALL && !math_knows(expr)) approximate_float_call(flow, expr);

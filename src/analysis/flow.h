@@ -264,6 +264,9 @@ void frequency_walk_loop(Flow *flow, const Expr *loop, Expr *first_part);
 void frequency_note_call(Flow *flow, const Instance *callee);
 void frequency_finish(Flow *flow);
 
+/* irregularity.c: `met` keeps a template's instantiations from noting one place twice. */
+void flow_note_irregularity(Flow *flow, const Function *function, GHashTable *met);
+
 /* genes.c and notes.c */
 void flow_make_genes(Flow *flow);
 void flow_make_notes(Flow *flow);

@@ -53,11 +53,13 @@ static void look_at(Expr *expr, void *data)
 
 void flow_make_notes(Flow *flow)
 {
-    g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) noted = g_hash_table_new(g_str_hash, g_str_equal),
+                          met = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < flow->syntax->functions->len; i++) {
         Notes notes = {flow, flow->syntax->functions->pdata[i], noted};
         if (!notes.function->reached || !flow_selects(flow, notes.function)) continue;
         for (GSList *body = notes.function->bodies; body; body = body->next)
             expr_walk(body->data, look_at, &notes);
+        if (notes.function->device) flow_note_irregularity(flow, notes.function, met);
     }
 }

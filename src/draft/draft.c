@@ -122,6 +122,39 @@ static char *try_build(Draft *draft, const char *build, GError **error)
     return g_strdup(failure->message + (g_str_has_prefix(failure->message, path) ? strlen(path) + 2 : 0));
 }
 
+/* Older makefiles name a GPU that the toolkit has dropped. Returns the command that overrides their variable,
+ * or NULL. */
+static char *override_architecture(const Draft *draft, const char *build, const char *trouble)
+{
+    g_autoptr(GRegex) regex = g_regex_new("^(\\w+)\\s*[:?]?=\\s*(-arch[= ])?sm_\\d+\\s*$",
+                                          G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GPtrArray) files = ampt_glob(draft->folder, "*[Mm]akefile");
+    for (guint i = 0;
+         i < files->len && g_str_equal(build, "make") && strstr(trouble, "nsupported gpu architecture");
+         i++) {
+        g_autofree char *file = g_build_filename(draft->folder, files->pdata[i], NULL), *text = NULL;
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!g_file_get_contents(file, &text, NULL, NULL) || !g_regex_match(regex, text, 0, &match)) continue;
+        return g_match_info_expand_references(
+            match, g_match_info_get_match_count(match) > 2 ? "make \\1=-arch=native" : "make \\1=native",
+            NULL);
+    }
+    return NULL;
+}
+
+static char *find_build(Draft *draft, char **trouble, GError **error)
+{
+    g_autofree char *build = guess_build(draft);
+    *trouble = build ? try_build(draft, build, error)
+                     : g_strdup("this folder has no makefile, CMakeLists.txt or source");
+    char *mended = build && *trouble && !*error ? override_architecture(draft, build, *trouble) : NULL;
+    if (!mended) return g_steal_pointer(&build);
+    drop_build(draft);
+    g_free(*trouble);
+    *trouble = try_build(draft, mended, error);
+    return mended;
+}
+
 /* What `make run` would do with the program, or else the program alone. */
 static char *guess_run(const Draft *draft, const char *program)
 {
@@ -217,9 +250,7 @@ char *ampt_draft_project(const char *folder, GError **error)
     g_autoptr(GString) text = g_string_new(""), keys = g_string_new("");
     Draft draft = {folder, text, .keys = keys};
     add_tree(&draft);
-    g_autofree char *build = guess_build(&draft);
-    g_autofree char *trouble = build ? try_build(&draft, build, error)
-                                     : g_strdup("this folder has no makefile, CMakeLists.txt or source");
+    g_autofree char *trouble = NULL, *build = find_build(&draft, &trouble, error);
     g_autofree char *comment = g_strconcat("Builds the program in a private copy of this folder.",
                                            trouble ? "\nGive a command that works: " : NULL, trouble, NULL);
     add_key(&draft, comment, "build", trouble ? AMPT_TODO : build);

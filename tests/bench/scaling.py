@@ -10,13 +10,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-GENES, EVALUATIONS_FOR_EACH_RANK = 24, 36
+GENES, EVALUATIONS_FOR_EACH_RANK = 24, 15
 
 
 def write_project(folder: Path, seconds: str) -> None:
-    terms = "".join(f"    volatile double term{i} = sum + {i};\n    sum = term{i};\n" for i in range(GENES))
+    """Every candidate is inaccurate, so that no time goes into a verdict."""
+    terms = "".join(f"    volatile double term{i} = sum + {2 * i};\n    sum = term{i};\n" for i in range(GENES))
     (folder / "sleeper.c").write_text(
-        "int usleep(unsigned), printf(const char *, ...);\nint main(void)\n{\n    int sum = 0;\n"
+        "int usleep(unsigned), printf(const char *, ...);\nint main(void)\n{\n    int sum = 1 << 30 | 1;\n"
         f'{terms}    usleep({int(1e6 * float(seconds))});\n    printf("%d\\n", sum);\n}}\n'
     )
     (folder / "ampt.yaml").write_text(

@@ -74,3 +74,10 @@ def test_what_cannot_be_found_out_is_named_by_its_line(ampt, project, files, key
 def test_tune_says_how_long_it_will_take_before_it_searches(ampt, project, out):
     log = ampt("tune", write_project(project), "--out", out).stderr
     assert 0 < log.index("the search should take up to") < log.index("searching")
+
+
+@pytest.mark.needs_nvcc
+def test_a_makefile_for_a_gpu_that_the_toolkit_has_dropped_is_overridden(ampt, tmp_path):
+    project = solver(tmp_path / "solver", {"Makefile": "ARCH = sm_13\r\nsolver:\n\tnvcc -arch=$(strip $(ARCH)) solver.c -o solver\n"})
+    ampt("init", project)
+    assert yaml.safe_load((project / "ampt.yaml").read_text())["build"] == "make ARCH=native"

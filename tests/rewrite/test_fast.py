@@ -21,8 +21,8 @@ def test_calls_and_divisions_are_genes_only_where_every_use_can_take_the_edit(am
     assert found["pressure.sqrt"]["levels"] == ["double", "float", "fast"]
     assert found["pressure.div"]["levels"] == ["double", "fast"]
     assert (found["wave.sin"]["levels"], found["wave.sin"]["original"]) == (["float", "fast"], "float")
-    # Also used on integers; constexpr; shared with the host's check; a whole exponent.
-    assert not {"share.div", "inverse.div", "checked.div", "compute.powf#2"} & set(found)
+    # Also used on integers; constexpr; shared with the host's check; a whole exponent; an index.
+    assert not {"cell.div", "share.div", "inverse.div", "checked.div", "compute.powf#2"} & set(found)
 
 
 @pytest.mark.parametrize("vector", [ALL_FAST, ("--random", 1), ("--random", 2)], ids=str)

@@ -1,5 +1,7 @@
 """What becomes a gene, what is pinned, and what lowering one gene does."""
 
+import re
+
 import pytest
 from rewriting import CASES, Result, analyze, build, genes, lowering, patch, patched, pins, program
 
@@ -157,3 +159,21 @@ def test_an_expression_past_the_nesting_limit_is_pinned(ampt, tmp_path):
     found = analyze(ampt, program(tmp_path, source))
     assert "deep" not in {gene["name"] for gene in found["genes"]}
     assert "other" in {gene["name"] for gene in found["genes"]}
+
+
+@pytest.mark.needs_nvcc
+def test_gathers_strides_and_branches_on_data_are_pointed_out(ampt, tmp_path):
+    source = """__device__ float at(float *x, int k) { return x[k]; } __global__ void kernel(float *x, const int *neighbours, int n)
+{
+    __shared__ float tile[64];
+    const int i = blockIdx.x * blockDim.x + threadIdx.x, row = threadIdx.y * n, other = neighbours[i];
+    if (i < n) x[row + i] = tile[2 * threadIdx.x];
+    x[i] += x[other + 1] + at(x, i) + at(x, neighbours[i + 1]);
+    x[3 * i] = 0;
+    if (other < 0) x[i] = 1;
+}
+int main() { kernel<<<1, 1>>>(0, 0, 0); }
+"""
+    notes = analyze(ampt, program(tmp_path / "project", source, "main.cu"))["notes"]
+    found = [(note["line"], *re.search(r"(from memory|stride|diverge).*\((\d+)", note["reason"]).groups()) for note in notes]
+    assert found == [(6, "from memory", "2"), (7, "stride", "1"), (8, "diverge", "1")]

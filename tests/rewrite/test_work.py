@@ -50,6 +50,7 @@ def test_the_count_of_each_kernel_matches_its_ptx(ampt, tmp_path, vector):
     project.mkdir()
     (project / "work.cu").write_text(SOURCE)
     (project / "ampt.yaml").write_text(
+        "levels: [double, float]\n"
         "build: nvcc -ptx -fmad=false work.cu\nrun: 'true'\noutputs: [{stdout: x, metric: ulp, tolerance: 0}]\n"
     )
     kernels = json.loads(ampt("apply", project, *vector.split(), "--work").stdout)

@@ -26,6 +26,7 @@ template <class T> __device__ T decay(T rate) { return exp(-rate) / (1 + rate); 
 template <class T> __device__ T wave(T phase) { return sin(phase); }
 __device__ constexpr float inverse(float x) { return 1 / x; }
 __host__ __device__ float checked(float a, float b) { return logf(a) / b; }
+__device__ int cell(float x, float width) { return (int)(x / width) + floorf(x / width) + ceil(1.0 / width); }
 
 namespace physics {
 __device__ double pressure(double energy, double volume)
@@ -51,7 +52,7 @@ __global__ void compute(float *out, float a, float b, int n)
     *out++ = (Pair{a, b} / b).x + share(a, b) + share(n, 2) + decay(a) + decay(wide) + wave(a) + wave(b);
     *out++ = expf(a) + exp2f(a) + std::log(b) + log2f(b) + log10f(b) + sqrtf(b) + tanf(a) + sine / cosine;
     *out++ = powf(b, a) + powf(-b, 2) + powf(-b, 3.0f) + cos(wide) / sqrt(wide / expf(a / b));
-    *out++ = physics::pressure(a, b) + checked(a, b);
+    *out++ = physics::pressure(a, b) + checked(a, b) + cell(a, b);
 }
 
 int main()

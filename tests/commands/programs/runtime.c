@@ -81,7 +81,7 @@ static int launch(const void *function, dim3 grid, dim3 block, void **arguments)
     if (launch_count < MOST_LAUNCHES)
         launches[launch_count++] =
             (CUpti_ActivityKernel4){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                    .name = strstr(kernel->name, "count") ? "count" : "other",
+                                    .name = strstr(kernel->name, "count") ? "count_lowered" : "other",
                                     .start = 1,
                                     .end = 1000 * (10 + count_in_code(kernel->code, ".f64") +
                                                    count_in_code(kernel->code, "div.rn.f32"))};
