@@ -138,7 +138,7 @@ static double climb(const AmptBreeder *breeder)
     AmptMutant *mutant = breeder->mutant;
     g_autoptr(GArray) flipped = g_array_new(FALSE, FALSE, sizeof(guint));
     const double moves = MOVES_PER_GENE * mutant->space->gene_count, start = (double)mutant->effort;
-    const double effort = MOST_EFFORT / fmax(1, mutant->space->gene_count / cached_genes);
+    const double effort = MOST_EFFORT / fmax(1, pow(mutant->space->gene_count / cached_genes, 2));
     double highest = is_new(breeder) ? promise(breeder) : -INFINITY, progress = 0;
     for (guint move = 0, kept = 0; progress < 1 && (mutant->estimate.parts || kept < SHORT_CLIMB); move++) {
         mutate(breeder, progress, flipped);
