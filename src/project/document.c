@@ -150,7 +150,7 @@ void ampt_node_reject_word(AmptDocument *document, AmptNode *node, const char *w
     guint least = 3;
     for (const char *const *other = known; *other; other++) {
         const guint distance = edit_distance(word, *other);
-        if (distance < least) nearest = *other, least = distance;
+        if (distance < MIN(least, strlen(*other))) nearest = *other, least = distance;
     }
     g_autofree char *all = g_strjoinv(", ", (char **)known);
     if (nearest)

@@ -164,9 +164,11 @@ static void add_kept(const Report *report)
     const guint8 *levels = report->gain ? g_bytes_get_data(report->gain->vector, NULL) : NULL;
     g_autoptr(GString) rows = g_string_new("");
     static const char row[] = "<tr><td><code>%s</code><td>%s:%u<td>%s%s";
-    guint count = 0;
+    guint count = 0, lowerable = 0;
     for (guint i = 0; i < genes->len; i++) {
         const AmptGeneRow *gene = genes->pdata[i];
+        if (gene->original != AMPT_DOUBLE || !(gene->levels & 1U << AMPT_FLOAT)) continue;
+        lowerable++;
         if ((levels && levels[i] != gene->original) || count++ >= MOST_ROWS) continue;
         g_autofree char *reason = explain_gene(g_array_index(report->course->genes, AmptGeneRecord, i));
         ampt_page_add(rows, row, gene->name, gene->file, gene->line, "", reason);
@@ -178,7 +180,7 @@ static void add_kept(const Report *report)
     ampt_page_add(
         report->page,
         "<h2>What stayed in double</h2><details%s><summary>%u of %u genes, and %u pinned</summary><table>",
-        count + pins->len <= 25 ? " open" : "", count, genes->len, pins->len);
+        count + pins->len <= 25 ? " open" : "", count, lowerable, pins->len);
     g_string_append(g_string_append(report->page, rows->str), "</table></details>");
 }
 

@@ -166,7 +166,7 @@ def test_hosts_serve_held_out_originals_and_sweeps_of_a_clock_seeded_program(amp
 
 
 def test_a_float_program_gets_the_approximations_that_pass(ampt, project, out, stand_in):
-    kernel = "float x = __int_as_float(a), y = __int_as_float(b), z = __int_as_float(c);\n*count = sqrtf(x / y) + y / z;\n}"
+    kernel = "float x = __int_as_float(a), y = __int_as_float(b), z = __int_as_float(c);\nx = sqrtf(x / y) + y / z;\n*count = x;\n}"
     source = re.sub(r"double first.*?\n}", lambda _: kernel, GUEST, count=1, flags=re.S)
     results = tune(ampt, guest(project, files={"guest.cu": source}), out, env=stand_in)
     assert results.json["changed"] == {"count_lowered.div": "fast", "count_lowered.div#2": "fast"}
