@@ -121,6 +121,20 @@ static bool add_raw(Spill *spill, const char *bytes, gsize size, GError **error)
     return true;
 }
 
+/* What spreadsheets write, and what would otherwise be read as other numbers. NULL if the text's start has
+ * none. */
+static const char *find_foreign_numbers(const AmptOutput *output, const char *text, gsize size)
+{
+    enum { SAMPLE_BYTES = 1 << 12 };
+    g_autofree char *start = g_strndup(text, MIN(size, SAMPLE_BYTES));
+    if (is_taken_as_bytes(output) || output->pattern) return NULL;
+    if (strstr(start, "\u2212") && g_regex_match_simple("\u2212\\.?\\d", start, G_REGEX_RAW, 0))
+        return "has the minus sign U+2212; write it as -";
+    const bool commas = output->columns && strchr(start, ';') && !strchr(start, '.') &&
+                        g_regex_match_simple("\\d,\\d+;|;-?\\d+,\\d", start, G_REGEX_RAW, 0);
+    return commas ? "has decimal commas between its semicolons; write decimal points" : NULL;
+}
+
 static bool add_file(Spill *spill, const char *path, GError **error)
 {
     const AmptOutput *output = spill->output;
@@ -140,6 +154,8 @@ static bool add_file(Spill *spill, const char *path, GError **error)
         return ampt_fail(error, AMPT_ERROR_OUTPUT, "is UTF-16 text; write it as ASCII or UTF-8");
     for (guint lines = 0; lines < output->skip && at < end; at++)
         lines += *at == '\n' || (*at == '\r' && (at + 1 == end || at[1] != '\n'));
+    const char *foreign = find_foreign_numbers(output, at, end - at);
+    if (foreign) return ampt_fail(error, AMPT_ERROR_OUTPUT, "%s", foreign);
     if (output->pattern) return add_matches(spill, at, end - at, error);
     add_text(spill, at, end - at);
     return true;

@@ -68,8 +68,13 @@ def test_an_expected_file_replaces_the_original(ampt, project, out):
 
 @pytest.mark.parametrize(
     "files, message",
-    [({}, "truth-a.txt, which line 3 expects, does not exist"), ({"truth-a.txt": "0 2.5"}, "an error of 1.25")],
+    [
+        ({}, "truth-a.txt, which line 3 expects, does not exist"),
+        ({"truth-a.txt": "0 2.5"}, "an error of 1.25"),
+        ({"truth-a.txt": "0 \u22121.25"}, "has the minus sign U+2212"),
+        ({"truth-a.txt": "0;1,25"}, "has decimal commas"),
+    ],
 )
 def test_the_original_must_meet_the_expected_file(ampt, project, out, files, message):
-    project_of(project, EXPECTED, [1.25], [1.625], files)
+    project_of(project, EXPECTED + ", columns: 2", [1.25], [1.625], files)
     assert message in ampt("tune", project, "--out", out, status=7).stderr
