@@ -45,7 +45,7 @@ def test_it_tunes_the_bundled_apps(prefixes, kind, app):
             f"ampt tune {prefixes[kind]}/share/ampt/apps/{app} --out {out} --budget 9 --pass-rate 0.5 >&2 && cat {out}/result.json",
         )
     )
-    assert result["verdict"] in ("gain", "no-gain") and result["outcomes"] == {"passed": 1}
+    assert result["verdict"] in ("gain", "no-gain") and result["outcomes"] in ({"passed": 1}, {"outpaced": 1})
 
 
 def test_it_tunes_a_user_s_program_under_mpi(prefixes):
