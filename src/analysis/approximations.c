@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-static bool is_floating(const Expr *expr)
+static bool is_division(const Expr *expr)
 {
-    return type_is_value(expr->type, LEAF_FLOAT) || type_is_value(expr->type, LEAF_DOUBLE);
+    return (expr->kind == EXPR_BINARY || expr->kind == EXPR_COMPOUND) && *expr->name == '/';
 }
 
 static bool is_constant(Expr *expr)
@@ -60,15 +60,15 @@ static void refuse(Flow *flow, TokenId token)
 
 static void refuse_division(Expr *expr, void *flow)
 {
-    if ((expr->kind == EXPR_BINARY || expr->kind == EXPR_COMPOUND) && *expr->name == '/')
-        refuse(flow, expr->child->next->first - 1);
+    if (is_division(expr)) refuse(flow, expr->child->next->first - 1);
 }
 
 /* An approximate 6 / 3 may round down to 1, and as an index that is a fault which few inputs show. */
 static void keep_rounded_quotients(Flow *flow, const Expr *expr)
 {
     const bool converts = (expr->kind == EXPR_IMPLICIT || expr->kind == EXPR_CAST) &&
-                          type_is_value(expr->type, LEAF_INTEGER) && expr->child && is_floating(expr->child);
+                          type_is_value(expr->type, LEAF_INTEGER) && expr->child &&
+                          type_is_floating(expr->child->type);
     const bool rounds =
         expr->kind == EXPR_CALL && expr->child &&
         (word_among(expr->name, "floor floorf ceil ceilf trunc truncf") || strstr(expr->name, "2int_r"));
@@ -91,7 +91,8 @@ static const AmptFormula *formula_for(const Flow *flow, const Expr *call)
     if (!formula || !flow->timed || !may_approximate(flow, call->callee->word)) return NULL;
     if (formula->work != AMPT_POWER) return formula;
     const Expr *exponent = expr_bare(call->child->next);
-    return is_floating(exponent) && !(exponent->is_number && exponent->number == floor(exponent->number))
+    return type_is_floating(exponent->type) &&
+                   !(exponent->is_number && exponent->number == floor(exponent->number))
                ? formula
                : NULL;
 }
@@ -137,8 +138,9 @@ static void approximate_division(Flow *flow, const Expr *division)
     if (!right->first || !text_is(flow->text, sign, division->name)) return;
     const bool integer = type_is_value(expr_plain(right)->type, LEAF_INTEGER);
     /* Host code that shares the function may be the program's own check. */
-    if (!right->whole || !is_floating(division) || !(integer || is_floating(expr_plain(right))) ||
-        !may_approximate(flow, sign) || flow->function->reached_untimed) {
+    if (!right->whole || !type_is_floating(division->type) ||
+        !(integer || type_is_floating(expr_plain(right)->type)) || !may_approximate(flow, sign) ||
+        flow->function->reached_untimed) {
         refuse(flow, sign);
         return;
     }
@@ -161,6 +163,5 @@ void approximate(Flow *flow, const Expr *expr)
     if (expr->kind == EXPR_CALL && g_str_has_prefix(expr->name, "operator/") && expr->callee)
         refuse(flow, expr->callee->word);
     if (expr->kind == EXPR_CALL && !math_knows(expr)) approximate_float_call(flow, expr);
-    if ((expr->kind == EXPR_BINARY || expr->kind == EXPR_COMPOUND) && *expr->name == '/')
-        approximate_division(flow, expr);
+    if (is_division(expr)) approximate_division(flow, expr);
 }

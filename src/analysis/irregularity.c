@@ -19,7 +19,7 @@ static Origin origin_of(Census *census, Expr *expr);
 static Origin origin_of_variable(Census *census, Decl *decl)
 {
     if (decl->kind != DECL_LOCAL) return GPOINTER_TO_UINT(g_hash_table_lookup(census->origins, decl));
-    if (type_is_value(decl->type, LEAF_FLOAT) || type_is_value(decl->type, LEAF_DOUBLE)) return REAL;
+    if (type_is_floating(decl->type)) return REAL;
     if (!g_hash_table_contains(census->origins, decl)) {
         Origin origin = 0;
         g_hash_table_insert(census->origins, decl, NULL);

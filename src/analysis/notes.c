@@ -9,11 +9,6 @@ typedef struct {
     GHashTable *noted; /* remark and token */
 } Notes;
 
-static bool is_floating(const Expr *expr)
-{
-    return type_is_value(expr->type, LEAF_FLOAT) || type_is_value(expr->type, LEAF_DOUBLE);
-}
-
 static void note(const Notes *notes, const Expr *expr, const char *remark)
 {
     if (g_hash_table_add(notes->noted,
@@ -26,7 +21,7 @@ static void note(const Notes *notes, const Expr *expr, const char *remark)
 static bool is_whole(Expr *expr)
 {
     expr = expr_bare(expr);
-    if (!is_floating(expr)) return true;
+    if (!type_is_floating(expr->type)) return true;
     if (expr->kind == EXPR_NUMBER) return expr->number == floor(expr->number);
     return expr->kind == EXPR_BINARY && word_among(expr->name, "+ - *") && is_whole(expr->child) &&
            is_whole(expr->child->next);
@@ -36,9 +31,10 @@ static void look_at(Expr *expr, void *data)
 {
     const Notes *notes = data;
     if ((expr->kind == EXPR_IMPLICIT || expr->kind == EXPR_CAST) && type_is_value(expr->type, LEAF_INTEGER) &&
-        is_floating(expr->child) && expr_plain(expr->child)->kind == EXPR_BINARY && is_whole(expr->child))
+        type_is_floating(expr->child->type) && expr_plain(expr->child)->kind == EXPR_BINARY &&
+        is_whole(expr->child))
         note(notes, expr, "an index is computed in floating point; integer arithmetic is faster and exact");
-    if ((expr->kind != EXPR_BINARY && expr->kind != EXPR_COMPOUND) || !is_floating(expr)) return;
+    if ((expr->kind != EXPR_BINARY && expr->kind != EXPR_COMPOUND) || !type_is_floating(expr->type)) return;
 
     const Expr *left = expr_plain(expr->child), *right = expr_plain(expr->child->next);
     int exponent = 0;

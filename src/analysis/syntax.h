@@ -41,6 +41,11 @@ static inline bool type_is_value(const Type *type, Leaf leaf)
     return type->leaf == leaf && !type->pointers && !type->array;
 }
 
+static inline bool type_is_floating(const Type *type)
+{
+    return type_is_value(type, LEAF_FLOAT) || type_is_value(type, LEAF_DOUBLE);
+}
+
 /* A `void *` may point to doubles, so it is followed like a `double *`. */
 static inline bool type_carries(const Type *type)
 {

@@ -1,6 +1,8 @@
 /* For stochastic programs, whose single trajectories diverge while their statistics hold. */
 #include "evaluate/distributions.h"
 
+#include "ampt/statistics.h"
+
 #include <math.h>
 
 enum { BLOCK = 4096 };
@@ -21,17 +23,11 @@ static void add(Sample *sample, double value)
     if (sample->kept) g_array_append_val(sample->kept, value);
 }
 
-static int compare_values(gconstpointer first, gconstpointer second)
-{
-    const double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 /* The largest gap between the two empirical distribution functions. The samples have one size. */
 static double largest_gap(GArray *first, GArray *second)
 {
-    g_array_sort(first, compare_values);
-    g_array_sort(second, compare_values);
+    ampt_sort_reals(first);
+    ampt_sort_reals(second);
     const double *a = &g_array_index(first, double, 0), *b = &g_array_index(second, double, 0);
     guint gap = 0;
     for (guint i = 0, j = 0; i < first->len && j < second->len;) {

@@ -126,8 +126,8 @@ static bool add_raw(Spill *spill, const char *bytes, gsize size, GError **error)
 static const char *find_foreign_numbers(const AmptOutput *output, const char *text, gsize size)
 {
     enum { SAMPLE_BYTES = 1 << 12 };
-    g_autofree char *start = g_strndup(text, MIN(size, SAMPLE_BYTES));
     if (is_taken_as_bytes(output) || output->pattern) return NULL;
+    g_autofree char *start = g_strndup(text, MIN(size, SAMPLE_BYTES));
     if (strstr(start, "\u2212") && g_regex_match_simple("\u2212\\.?\\d", start, G_REGEX_RAW, 0))
         return "has the minus sign U+2212; write it as -";
     const bool commas = output->columns && strchr(start, ';') && !strchr(start, '.') &&
