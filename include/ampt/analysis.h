@@ -23,7 +23,7 @@ typedef struct {
     AmptScope scope;
     /* Glob patterns, or NULL. With `tune_*`, only matching code has genes; `leave_*` is never edited. */
     char **tune_files, **tune_functions, **leave_files, **leave_functions;
-    bool exact; /* no gene has the level `fast` */
+    guint levels; /* a bit for each that genes may have */
 } AmptAnalysisRequest;
 
 /* The result holds the text that it needs, so the copy may change or go afterwards. */

@@ -49,6 +49,8 @@ bool ampt_evaluator_begin(AmptEvaluator *evaluator, const GArray *inputs, bool s
                           AmptEvaluation *record, GError **error);
 /* What the original's outputs show about the checks, as sentences. */
 char **ampt_evaluator_warnings(const AmptEvaluator *evaluator);
+/* Whether its runs are hosted. */
+bool ampt_evaluator_hosts(const AmptEvaluator *evaluator);
 /* Frees the GPU, once every task has been collected. */
 void ampt_evaluator_end(AmptEvaluator *evaluator);
 

@@ -4,10 +4,23 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* From highest to lowest. Archives store these numbers, so new levels go at the end. */
-typedef enum { AMPT_DOUBLE, AMPT_FLOAT, AMPT_FAST, AMPT_LEVEL_COUNT } AmptLevel;
+/* Archives store these numbers, so new levels go at the end. */
+typedef enum { AMPT_DOUBLE, AMPT_FLOAT, AMPT_FAST, AMPT_HALF, AMPT_BFLOAT16, AMPT_LEVEL_COUNT } AmptLevel;
 
-typedef enum { AMPT_SCALAR, AMPT_STORAGE, AMPT_LOAD, AMPT_CALL, AMPT_LITERAL } AmptGeneKind;
+enum { AMPT_NARROW_LEVELS = 1 << AMPT_HALF | 1 << AMPT_BFLOAT16 };
+
+typedef enum {
+    AMPT_SCALAR,
+    AMPT_STORAGE,
+    AMPT_LOAD,
+    AMPT_CALL,
+    AMPT_LITERAL,
+    AMPT_LOOP, /* the arithmetic of a packed loop */
+    AMPT_COPY  /* at the level `fast`, the GPU converts large copies */
+} AmptGeneKind;
+
+/* The kernel by which a patch does that. */
+#define AMPT_CONVERTER "convert_precision"
 
 /* One decision. A precision vector is an array of guint8 with one AmptLevel for each gene. */
 typedef struct {
@@ -41,7 +54,7 @@ void ampt_program_free(AmptProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AmptProgram, ampt_program_free)
 
 /* Each returns an array that the program owns, in an order that depends only on the source. The genes that
- * can go from double to float come first, and then those that can only become `fast`. */
+ * can go from double to float come first, and then all others. */
 const AmptGene *ampt_program_genes(const AmptProgram *program, guint *count);
 const AmptRemark *ampt_program_pinned(const AmptProgram *program, guint *count);
 const AmptRemark *ampt_program_notes(const AmptProgram *program, guint *count);

@@ -30,19 +30,19 @@ typedef struct {
     double times; /* a guess, which compares only within a part */
 } AmptWorkItem;
 
-/* Work that the gene's level `fast` makes cheaper. */
+/* Work that a level below float makes cheaper. */
 typedef struct {
     AmptWork work;
     guint gene, part;
     double times;
-} AmptApproximable;
+} AmptRefinable;
 
 typedef struct {
     guint gene_count; /* of those that can go from double to float */
     guint part_count;
     GPtrArray *conditions;  /* for each, a GArray of its genes */
     GArray *items;          /* in the order of their parts */
-    GArray *approximations; /* of AmptApproximable */
+    GArray *refinements; /* of AmptRefinable */
 } AmptWorkload;
 
 AmptWorkload *ampt_workload_new(const AmptProgram *program);

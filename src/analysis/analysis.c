@@ -16,7 +16,7 @@ static void keep_text(AmptProgram *program, const Text *text)
     for (guint i = 1; i < text->files->len; i++) {
         const TextFile *file = &g_array_index(text->files, TextFile, i);
         const AmptFile kept = {g_string_chunk_insert_const(program->strings, file->path),
-                               {file->begin, file->end}};
+                               {file->begin, file->end}, flow_file_top(text, file)};
         g_array_append_val(program->files, kept);
     }
     for (guint i = 0; i < program->words->len; i++) {
@@ -52,7 +52,7 @@ static void describe(Syntax *syntax, const AmptAnalysisRequest *request, AmptPro
     g_autoptr(GHashTable) last_word = flow.last_word = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) sites = flow.sites = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) kept_tokens = flow.kept_tokens = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) approximated = flow.approximated = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) token_slots = flow.token_slots = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) instances_of = flow.instances_of = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) call_sites = flow.call_sites =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -63,6 +63,8 @@ static void describe(Syntax *syntax, const AmptAnalysisRequest *request, AmptPro
     boundary_finish(&flow);
     size_finish(&flow);
     words_share(&flow);
+    boundary_offer_converter(&flow);
+    loops_find(&flow);
     flow_make_genes(&flow);
     flow_make_notes(&flow);
     keep_text(program, flow.text);

@@ -43,16 +43,7 @@ static void add_use(Flow *flow, AmptApproximation use)
     g_array_append_val(flow->program->approximations, use);
 }
 
-/* All instances of a function share one gene for the token, so any that it does not suit refuses it. */
-static AmptSlot slot_at_token(Flow *flow, TokenId token)
-{
-    AmptSlot slot = GPOINTER_TO_UINT(g_hash_table_lookup(flow->approximated, GUINT_TO_POINTER(token)));
-    if (!slot)
-        g_hash_table_insert(flow->approximated, GUINT_TO_POINTER(token),
-                            GUINT_TO_POINTER(slot = slot_new(flow)));
-    return slot;
-}
-
+/* All instances of a function share the gene, so any that it does not suit refuses it. */
 static void refuse(Flow *flow, TokenId token)
 {
     if (flow->function && flow->function->device) slot_mark(flow, slot_at_token(flow, token), SLOT_EXACT);
@@ -113,7 +104,7 @@ static void approximate_float_call(Flow *flow, const Expr *call)
     const Type *given = call->child ? call->child->type : NULL;
     if (!call->callee || !given || !ampt_formula_named(call->name)) return;
     const TokenId first = math_is_library(call) ? math_name_start(flow, call) : 0, last = call->callee->word;
-    if (!first || !type_is_value(given, LEAF_FLOAT) || call->type->doubles) {
+    if (!first || !type_is_value(given, LEAF_FLOAT) || call->type->lowers) {
         refuse(flow, last);
         return;
     }

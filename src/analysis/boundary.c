@@ -9,7 +9,13 @@ static void add_crossing(Flow *flow, const Expr *call, const AmptGate *gate, Amp
     while (gate->parameters[parameters]) parameters++;
     const AmptCrossing crossing = {
         gate,           flow_span(flow, name, name),      held, wire, flow_owner(flow, name),
-        flow_top(flow), !expr_child(call, parameters - 1)};
+        flow_top(flow), !expr_child(call, parameters - 1),
+        .single = type_is_single(memory_untyped(call->child)->type),
+        .can_launch = gate->direction && !strstr(gate->name, "Symbol") && !text_file_of(flow->text, name)->beyond_cuda};
+    if (crossing.can_launch && !flow->first_copy) flow->first_copy = name;
+    if (text_file_of(flow->text, name)->beyond_cuda)
+        for (const AmptSlot *slot = (AmptSlot[]){held, wire}, *end = slot + 2; slot < end; slot++)
+            slot_keep_wide(flow, *slot, "it is copied in a file that is not only compiled as CUDA C++14 or later", name);
     g_array_append_val(flow->program->crossings, crossing);
 }
 
@@ -44,7 +50,7 @@ static bool gate_fits(const Flow *flow, const AmptGate *gate, const Expr *call)
     for (Expr *argument = call->child; argument; argument = argument->next, index++) {
         const AmptBuffer *buffer = buffer_at(gate, index);
         const Type *type = memory_untyped(argument)->type;
-        if (buffer && (!type->doubles || !memory_holds_values(type))) return false;
+        if (buffer && (!type_has_doubles(type) || !memory_holds_values(type))) return false;
         if (buffer && buffer->datatype &&
             !text_is(flow->text, expr_child(call, buffer->datatype)->first, "MPI_DOUBLE"))
             return false;
@@ -94,7 +100,7 @@ static bool read_with_format(Flow *flow, const Expr *call)
     guint index = 0;
     for (Expr *argument = format->next; argument; argument = argument->next, index++) {
         const guint length =
-            editable && argument->type->doubles ? find_length(flow->text, literal->first, index) : 0;
+            editable && type_has_doubles(argument->type) ? find_length(flow->text, literal->first, index) : 0;
         if (length)
             words_add(
                 flow,
@@ -139,5 +145,18 @@ void boundary_finish(Flow *flow)
         if (crossing->gate->direction &&
             ((flags & (SLOT_DEVICE | SLOT_MANAGED)) || (captures && crossing->gate->waits)))
             slot_tie(flow, crossing->held, crossing->wire, 0);
+    }
+}
+
+void boundary_offer_converter(Flow *flow)
+{
+    AmptProgram *program = flow->program;
+    for (guint i = 0; i < program->crossings->len && !program->copies && program->times_kernels; i++) {
+        const AmptCrossing *crossing = &g_array_index(program->crossings, AmptCrossing, i);
+        if (!crossing->can_launch || !slot_can_lower(flow, crossing->wire) ||
+            slot_find(flow, crossing->wire) == slot_find(flow, crossing->held))
+            continue;
+        program->copies = slot_new(flow);
+        slot_name(flow, program->copies, RANK_GLOBAL, AMPT_COPY, "copies", flow->first_copy);
     }
 }

@@ -59,11 +59,17 @@ static void note_address(Expr *expr, void *data)
     if (expr->function->source) expr->function->source->uncopied = true;
 }
 
+static void adopt_children(Expr *expr, void *data G_GNUC_UNUSED)
+{
+    for (Expr *child = expr->child; child; child = child->next) child->parent = expr;
+}
+
 static void link_tree(Linker *linker, Expr *tree)
 {
     g_autoptr(GHashTable) not_addresses = linker->not_addresses = g_hash_table_new(NULL, NULL);
     expr_walk(tree, note_call, linker);
     expr_walk(tree, note_address, linker);
+    expr_walk(tree, adopt_children, NULL);
 }
 
 /* Whether the name has a word, as in check_result or verifyResults, that marks a test of the result. */
@@ -209,8 +215,8 @@ static Sharing choose_sharing(const Syntax *syntax, const Source *source)
     bool doubles = function->reached && function->reached_untimed, untyped = false;
     for (guint i = 0; i <= function->parameter_count; i++) {
         const Type *type = function_part(function, i)->type;
-        doubles |= type_is_shared(type) && type->doubles;
-        untyped |= type_is_shared(type) && !type->doubles;
+        doubles |= type_is_shared(type) && type->lowers;
+        untyped |= type_is_shared(type) && !type->lowers;
     }
     if ((!doubles && !untyped) || function->calls < 2 * g_slist_length(function->bodies) ||
         function->addressed)

@@ -18,10 +18,10 @@ static bool bind_template_arguments(Flow *flow, const Expr *call, Instance *call
     for (GSList *at = callee->function->type_parameters; at; at = at->next, index++) {
         const TypeParameter *parameter = at->data;
         TokenId first = 0, end = 0;
-        if (parameter->position < 0 || (!parameter->type->doubles && !parameter->pack)) continue;
+        if (parameter->position < 0 || (!parameter->type->lowers && !parameter->pack)) continue;
         if (text_is(flow->text, open, "<") &&
             text_item(flow->text, open, parameter->position, &first, &end)) {
-            Spelling spelling = spelling_of_tokens(flow, first, end, call->first);
+            Spelling spelling = (type_is_single(parameter->type) ? spelling_of_singles : spelling_of_tokens)(flow, first, end, call->first);
             if (spelling_is_empty(&spelling) && !parameter->pack)
                 spelling.problem = "its template argument is written where it cannot be edited";
             words_bind(flow, &spelling, callee->arguments[index]);
@@ -72,7 +72,7 @@ static void walk_launch(Flow *flow, const Expr *call)
     g_autofree const Decl **array = (const Decl **)g_hash_table_get_keys_as_array(arrays, NULL);
     guint index = 0;
     for (Expr *value = call->launch->child; value; value = value->next, index++) {
-        const bool fits = index == 2 && g_hash_table_size(arrays) == 1 && array[0]->type->doubles &&
+        const bool fits = index == 2 && g_hash_table_size(arrays) == 1 && array[0]->type->lowers &&
                           !array[0]->type->pointers;
         if (!fits || !size_fit_factor(flow, value, slot_of(flow, array[0]))) walk_for_effect(flow, value);
     }
@@ -125,18 +125,21 @@ AmptSlot walk_size_call(Flow *flow, Expr *call)
 static AmptSlot call_pointer(Flow *flow, const Expr *call)
 {
     const AmptSlot slot = call->callee ? walk(flow, call->callee) : 0;
+    slot_mark(flow, slot, SLOT_WIDE);
     for (Expr *argument = call->child; argument; argument = argument->next) {
-        if (argument->type->doubles && argument->kind == EXPR_IMPLICIT)
+        if (type_is_single(argument->type))
+            walk_escaping(flow, argument, "it is passed through a function pointer");
+        else if (argument->type->lowers && argument->kind == EXPR_IMPLICIT)
             walk_into(flow, argument, argument->type, slot, false);
-        else if (argument->type->doubles && (argument->kind == EXPR_NAME || argument->kind == EXPR_INDEX ||
+        else if (argument->type->lowers && (argument->kind == EXPR_NAME || argument->kind == EXPR_INDEX ||
                                              argument->kind == EXPR_MEMBER))
             slot_tie(flow, slot, walk(flow, argument), argument->first); /* by reference */
-        else if (argument->type->doubles)
+        else if (argument->type->lowers)
             walk_into(flow, argument, argument->type, slot, false);
         else
             walk_escaping(flow, argument, "it is passed through a function pointer without its type");
     }
-    return call->type->doubles ? slot : 0;
+    return call->type->lowers ? slot : 0;
 }
 
 AmptSlot walk_call(Flow *flow, Expr *call)
@@ -156,6 +159,7 @@ AmptSlot walk_call(Flow *flow, Expr *call)
     }
     Instance *callee = call_own(flow, call);
     if (callee) frequency_note_call(flow, callee);
+    if (callee && call->launch) loops_note_launch(flow, call, callee);
     return callee && call->function->constructor ? callee->self
                                                  : instance_slot(flow, callee, call->function->result);
 }
@@ -166,10 +170,11 @@ AmptSlot walk_function_address(Flow *flow, const Expr *name)
     if (name->child) walk_for_effect(flow, name->child);
     if (!function->source || function->lambda) return 0;
     Instance *instance = instance_for_call(flow, function, name->word);
-    const AmptSlot slot = name->type->doubles ? slot_new(flow) : 0;
+    const AmptSlot slot = name->type->lowers ? slot_new(flow) : 0;
+    slot_mark(flow, slot, SLOT_WIDE);
     for (guint i = 0; i <= function->parameter_count; i++) {
         const Decl *decl = function_part(function, i);
-        if (decl->type->doubles) slot_tie(flow, slot, instance_slot(flow, instance, decl), name->first);
+        if (decl->type->lowers) slot_tie(flow, type_is_single(decl->type) ? 0 : slot, instance_slot(flow, instance, decl), name->first);
     }
     for (guint i = 0; i < g_slist_length(function->type_parameters); i++)
         slot_pin(flow, instance->arguments[i], "the address of its template is taken", name->first);

@@ -12,16 +12,12 @@ bool expr_is_null(const Flow *flow, Expr *expr)
            text_among(flow->text, bare->first, "NULL nullptr __null");
 }
 
-static bool is_numeric(const Type *type)
-{
-    return type->leaf == LEAF_DOUBLE || type->leaf == LEAF_VECTOR || type->leaf == LEAF_VOID;
-}
-
 /* A pointer to double may become one to double2 or to void and back, since all of them shrink alike. */
 static bool keeps_layout(const Type *from, const Type *to)
 {
-    if (!is_numeric(from) || !is_numeric(to))
-        return is_numeric(from) == is_numeric(to) &&
+    if (type_is_single(from) != type_is_single(to)) return false;
+    if (!type_is_numeric(from) || !type_is_numeric(to))
+        return type_is_numeric(from) == type_is_numeric(to) &&
                (from->leaf == LEAF_FUNCTION) == (to->leaf == LEAF_FUNCTION);
     return from->pointers + from->decays == to->pointers + to->decays;
 }
@@ -53,16 +49,16 @@ static AmptSlot convert(Flow *flow, Expr *expr)
     const Type *from = operand->type, *to = expr->type;
     AmptSlot slot = 0;
     if (operand->kind == EXPR_LIST) {
-        slot = type_carries(to) ? slot_new(flow) : 0;
+        slot = slot_for_type(flow, to);
         walk_list(flow, operand, to, slot);
         return slot;
     }
-    if (to->pointers && expr_is_null(flow, operand)) return type_carries(to) ? slot_new(flow) : 0;
+    if (to->pointers && expr_is_null(flow, operand)) return slot_for_type(flow, to);
     if (to->pointers && to->leaf != LEAF_VOID && from->leaf == LEAF_VOID &&
         memory_allocation(flow, expr_plain(operand), to, &slot))
         return slot;
     const bool discards = type_is_value(to, LEAF_VOID) || type_is_value(to, LEAF_BOOL);
-    if (type_is_value(from, LEAF_DOUBLE) && !to->doubles && !casts_to_reference(flow, expr)) {
+    if (type_is_value(from, LEAF_DOUBLE) && !to->lowers && !casts_to_reference(flow, expr)) {
         walk_for_effect(flow, operand);
         return 0;
     }
@@ -76,7 +72,7 @@ static AmptSlot convert(Flow *flow, Expr *expr)
 
     slot_pin(flow, slot, punned, expr->first);
     if (!type_carries(to)) return 0;
-    slot = slot_new(flow);
+    slot = slot_for_type(flow, to);
     slot_pin(flow, slot, punned, expr->first);
     return slot;
 }
@@ -84,7 +80,7 @@ static AmptSlot convert(Flow *flow, Expr *expr)
 AmptSlot walk_conversion(Flow *flow, Expr *expr)
 {
     const AmptSlot slot = convert(flow, expr);
-    if (expr->kind == EXPR_CAST && expr->type->doubles) {
+    if (expr->kind == EXPR_CAST && expr->type->lowers) {
         const Spelling spelling = spelling_of_expr(flow, expr);
         words_bind(flow, &spelling, slot);
     }
@@ -174,7 +170,8 @@ void walk_list(Flow *flow, Expr *list, const Type *type, AmptSlot slot)
             else
                 walk_unmatched(flow, item, type->record);
         }
-    } else if (type->doubles) {
+    } else if (type_has_doubles(type) || (type->lowers && type->pointers)) {
+        if (!type->pointers) slot_mark(flow, slot, SLOT_WIDE);
         walk_uniform(flow, list, slot);
     } else {
         for (Expr *item = list->child; item; item = item->next) {
@@ -186,6 +183,6 @@ void walk_list(Flow *flow, Expr *list, const Type *type, AmptSlot slot)
             else
                 walk_escaping(flow, item, "it is stored as another type");
         }
-        slot_pin(flow, slot, "it is stored as another type", list->first);
+        slot_pin(flow, slot, type->lowers ? "it is initialised from a list" : "it is stored as another type", list->first);
     }
 }

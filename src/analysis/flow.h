@@ -17,12 +17,13 @@ typedef enum {
     SLOT_MANAGED = 1 << 5,
     SLOT_LISTED = 1 << 6, /* worth listing as pinned although timed code does not use it */
     SLOT_FAST = 1 << 7,   /* it is a double call that has an approximation */
+    SLOT_SINGLE = 1 << 8, /* it is float in the original */
+    SLOT_WIDE = 1 << 9,  /* it cannot be stored in 16 bits */
     /* The rest are for a division or a float call, whose only other level is `fast`. */
-    SLOT_APPROXIMATED = 1 << 8,
-    SLOT_SINGLE = 1 << 9,      /* it is float in the original */
-    SLOT_EXACT = 1 << 10,      /* some instance of its function cannot take the edit */
-    SLOT_BY_INTEGER = 1 << 11, /* the kinds of divisor that instances have, which need different edits */
-    SLOT_BY_REAL = 1 << 12,
+    SLOT_APPROXIMATED = 1 << 10,
+    SLOT_EXACT = 1 << 11,      /* some instance of its function cannot take the edit */
+    SLOT_BY_INTEGER = 1 << 12, /* the kinds of divisor that instances have, which need different edits */
+    SLOT_BY_REAL = 1 << 13,
 } SlotFlags;
 
 /* But for `parent`, these hold for a whole set of tied slots and are kept at its root. */
@@ -53,6 +54,7 @@ struct Instance {
     GSList *calls;        /* of Call */
     guint body;           /* its position among the instances */
     bool reached;
+    bool launch_fixed; /* a kernel with a launch that cannot be edited */
 };
 
 typedef struct {
@@ -71,13 +73,14 @@ typedef struct {
     GHashTable *last_word;    /* instance and first token of a declaration -> likewise */
     GHashTable *sites;        /* instance and token -> AmptNode.site */
     GHashTable *kept_tokens;  /* that some expression needs to stay double */
-    GHashTable *approximated; /* token -> slot */
+    GHashTable *token_slots; /* token -> slot */
     GPtrArray *instances;
     GHashTable *instances_of; /* Function -> GSList of Instance, the newest first */
     GHashTable *call_sites;   /* caller, token and callee -> Instance */
     GArray *owners;           /* of Owned */
     GPtrArray *measures;
     GArray *loads; /* of Load */
+    TokenId first_copy; /* that the GPU could convert */
 
     Instance *instance; /* being walked; for initialisers, one without a function */
     Function *function; /* its function, or a lambda in it */
@@ -104,6 +107,12 @@ typedef struct {
 
 /* slots.c */
 AmptSlot slot_new(Flow *flow);
+/* For a value of that type; 0 if it carries none. */
+AmptSlot slot_for_type(Flow *flow, const Type *type);
+bool slot_is_single(const Flow *flow, AmptSlot slot);
+/* Rules out 16 bits, which pins an array of floats. */
+void slot_keep_wide(Flow *flow, AmptSlot slot, const char *reason, TokenId at);
+bool slot_can_narrow(const Flow *flow, AmptSlot slot);
 Slot *slot_root(const Flow *flow, AmptSlot slot);
 AmptSlot slot_find(const Flow *flow, AmptSlot slot);
 void slot_tie(Flow *flow, AmptSlot first, AmptSlot second, TokenId at);
@@ -113,6 +122,8 @@ void slot_name(Flow *flow, AmptSlot slot, Rank rank, AmptGeneKind kind, const ch
 
 /* A slot for a gene that a token stands for. Other instances of the function may come to share it. */
 AmptSlot slot_for_token(Flow *flow, AmptGeneKind kind, const char *name, TokenId token);
+/* One that all instances share from the start. */
+AmptSlot slot_at_token(Flow *flow, TokenId token);
 AmptSlot slot_of(Flow *flow, const Decl *decl);
 void record_pin(Flow *flow, Record *record, const char *reason, TokenId at);
 
@@ -123,6 +134,9 @@ bool flow_can_wrap(const Flow *flow, const Expr *expr);
 bool flow_can_rename(const Flow *flow, const Expr *call);
 AmptInstance flow_owner(const Flow *flow, TokenId token);
 guint flow_top(const Flow *flow);
+guint flow_file_top(const Text *text, const TextFile *file);
+/* Of the original text; it lasts as long as the syntax. */
+const char *flow_source(const Flow *flow, TokenId first, TokenId last);
 void *flow_key(guint high, guint low);
 
 /* spelling.c: the words that make a written type double. */
@@ -133,6 +147,7 @@ typedef struct {
     const char *high, *low;
     AmptSlot written;
     guint twin; /* as in AmptWord */
+    bool single;
 } Word;
 
 typedef struct {
@@ -146,6 +161,8 @@ typedef struct {
 } Spelling;
 
 Spelling spelling_of_tokens(Flow *flow, TokenId first, TokenId end, TokenId use);
+/* Finds the words for float instead. */
+Spelling spelling_of_singles(Flow *flow, TokenId first, TokenId end, TokenId use);
 Spelling spelling_of_declaration(Flow *flow, const Written *written, const Type *type);
 Spelling spelling_of_result(Flow *flow, const Declaration *declaration, const Type *type);
 Spelling spelling_of_expr(Flow *flow, const Expr *expr);
@@ -170,6 +187,9 @@ void words_share(Flow *flow);
 /* walk.c: returns the slot of what an expression names or points to, or 0. */
 AmptSlot walk(Flow *flow, Expr *expr);
 void walk_for_effect(Flow *flow, Expr *expr);
+
+/* As walk(), but an element of an array of floats has that array's slot too. */
+AmptSlot walk_place(Flow *flow, Expr *expr);
 
 /* Hands a value to code that needs it as it is. */
 void walk_escaping(Flow *flow, Expr *expr, const char *reason);
@@ -210,6 +230,13 @@ void approximate(Flow *flow, const Expr *expr);
 /* Returns the function's name at the level `fast`, or NULL. */
 const char *approximate_double_call(Flow *flow, const Expr *call, AmptSlot slot);
 
+/* elements.c: notes how an element of an array is used. */
+void element_note(Flow *flow, const Expr *element, AmptSlot array);
+
+/* loops.c: what can be packed. */
+void loops_note_launch(Flow *flow, const Expr *call, Instance *kernel);
+void loops_find(Flow *flow);
+
 /* calls.c */
 AmptSlot walk_call(Flow *flow, Expr *call);
 AmptSlot walk_size_call(Flow *flow, Expr *call);
@@ -225,6 +252,7 @@ void instance_pin_signature(Flow *flow, Instance *instance, const Function *func
 bool instance_follows_argument(const Flow *flow, const Instance *instance, AmptSlot slot);
 bool flow_selects(const Flow *flow, const Function *function);
 void walk_program(Flow *flow);
+void instance_visit(Flow *flow, Instance *instance, void (*visit)(Flow *flow));
 
 /* library.c */
 AmptSlot library_call(Flow *flow, Expr *call);
@@ -240,6 +268,8 @@ bool memory_is_allocator(const Function *function);
 bool boundary_call(Flow *flow, Expr *call);
 bool boundary_copy(Flow *flow, Expr *call, AmptSlot to, AmptSlot from, AmptSlot *wire);
 void boundary_finish(Flow *flow);
+/* Once all slots are tied. */
+void boundary_offer_converter(Flow *flow);
 
 /* sizes.c */
 void size_walk(Flow *flow, Expr *size);
@@ -268,6 +298,7 @@ void frequency_finish(Flow *flow);
 void flow_note_irregularity(Flow *flow, const Function *function, GHashTable *met);
 
 /* genes.c and notes.c */
+bool slot_can_lower(const Flow *flow, AmptSlot slot); /* from double to float */
 void flow_make_genes(Flow *flow);
 void flow_make_notes(Flow *flow);
 void flow_add_remark(const Flow *flow, GArray *remarks, const char *name, TokenId token, const char *reason);

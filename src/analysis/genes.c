@@ -14,7 +14,7 @@ static int gene_of(const Flow *flow, AmptSlot slot)
 static bool is_only_approximated(const Flow *flow, const Slot *root)
 {
     const SlotFlags mixed = SLOT_BY_INTEGER | SLOT_BY_REAL;
-    return !flow->request->exact && (root->flags & SLOT_APPROXIMATED) && !(root->flags & SLOT_EXACT) &&
+    return flow->request->levels & 1U << AMPT_FAST && (root->flags & SLOT_APPROXIMATED) && !(root->flags & SLOT_EXACT) &&
            (root->flags & mixed) != mixed;
 }
 
@@ -22,6 +22,24 @@ static bool is_gene(const Slot *root)
 {
     return !root->pin && root->rank != RANK_NONE && (root->flags & SLOT_TIMED) &&
            (root->flags & SLOT_DOUBLES);
+}
+
+bool slot_can_lower(const Flow *flow, AmptSlot slot)
+{
+    return is_gene(slot_root(flow, slot));
+}
+
+/* Apart from the original one. */
+static guint lower_levels(const Flow *flow, const Slot *root)
+{
+    const guint narrow = flow->request->levels & AMPT_NARROW_LEVELS, fast = flow->request->levels & 1U << AMPT_FAST;
+    if (root->kind == AMPT_LOOP) return narrow;
+    if (root->kind == AMPT_COPY) return 1U << AMPT_FAST;
+    if (root->flags & SLOT_APPROXIMATED) return is_only_approximated(flow, root) ? fast : 0;
+    const guint stored = slot_can_narrow(flow, root->parent) ? narrow : 0;
+    if (!is_gene(root)) return stored;
+    const bool approximates = root->flags & SLOT_FAST && root->kind == AMPT_CALL && !(root->flags & SLOT_STORAGE);
+    return 1U << AMPT_FLOAT | stored | (approximates ? fast : 0);
 }
 
 /* A function gets one load gene for each array in memory that it computes with, and for each value that
@@ -61,7 +79,7 @@ static int compare_places(gconstpointer first, gconstpointer second, void *data)
     const Flow *flow = data;
     const Slot *a = slot_root(flow, *(const AmptSlot *)first),
                *b = slot_root(flow, *(const AmptSlot *)second);
-    if ((a->flags ^ b->flags) & SLOT_APPROXIMATED) return a->flags & SLOT_APPROXIMATED ? 1 : -1;
+    if ((a->flags ^ b->flags) & SLOT_DOUBLES) return a->flags & SLOT_DOUBLES ? -1 : 1;
     const int by_file =
         strcmp(text_file_of(flow->text, a->token)->path, text_file_of(flow->text, b->token)->path);
     return by_file ? by_file : (a->token > b->token) - (a->token < b->token);
@@ -97,17 +115,13 @@ static void add_gene_or_pin(Flow *flow, AmptSlot slot, GHashTable *names)
         return;
     }
     const AmptLevel original = root->flags & SLOT_SINGLE ? AMPT_FLOAT : AMPT_DOUBLE;
-    const bool fast = root->flags & SLOT_FAST && root->kind == AMPT_CALL && !(root->flags & SLOT_STORAGE) &&
-                      !flow->request->exact;
-    const guint lower =
-        root->flags & SLOT_APPROXIMATED ? 1U << AMPT_FAST : 1U << AMPT_FLOAT | fast << AMPT_FAST;
     const AmptGene gene = {.name = name,
                            .kind = root->flags & SLOT_STORAGE ? AMPT_STORAGE : root->kind,
                            .file = keep(flow, text_file_of(flow->text, root->token)->path),
                            .line = text_token(flow->text, root->token)->line,
                            .function = keep(flow, root->function),
                            .original = original,
-                           .levels = 1U << original | lower,
+                           .levels = 1U << original | lower_levels(flow, root),
                            .array = -1};
     g_array_index(flow->program->gene_of_slot, int, slot) = (int)flow->program->genes->len;
     g_array_append_val(flow->program->genes, gene);
@@ -120,9 +134,10 @@ static void number_genes(Flow *flow)
     for (AmptSlot slot = 0; slot < flow->slots->len; slot++) {
         const Slot *root = slot_root(flow, slot);
         g_array_append_val(flow->program->gene_of_slot, none);
-        const bool listed =
-            root->pin && root->rank != RANK_NONE && (root->flags & (SLOT_TIMED | SLOT_LISTED));
-        if (root->parent == slot && (listed || is_gene(root) || is_only_approximated(flow, root)))
+        /* Floats could only be lowered in the GPU's memory. */
+        const bool listed = root->pin && root->rank != RANK_NONE && root->flags & (SLOT_TIMED | SLOT_LISTED) &&
+                            (root->flags & (SLOT_DOUBLES | SLOT_DEVICE | SLOT_MANAGED) || !slot_is_single(flow, slot));
+        if (root->parent == slot && (listed || lower_levels(flow, root)))
             g_array_append_val(roots, slot);
     }
     g_array_sort_with_data(roots, compare_places, flow);

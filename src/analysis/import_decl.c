@@ -23,7 +23,7 @@ static bool has_attribute(CXCursor cursor, enum CXCursorKind kind)
 static const char *key_of(Import *import, CXCursor cursor, const Decl *decl)
 {
     /* The same name may stand for another type in another of the project's programs. */
-    const int leaf = decl->type->doubles;
+    const int leaf = type_has_doubles(decl->type);
     if (decl->kind == DECL_FIELD)
         return syntax_string(import->syntax, "%p %s %d", (void *)decl->record,
                              *decl->name ? decl->name : import_key(import, cursor), leaf);
@@ -98,7 +98,7 @@ void import_alias(Import *import, CXCursor cursor)
     const Text *text = import->text;
     const Written written = import_written(import, cursor);
     const Type *type = import_type(import, clang_getTypedefDeclUnderlyingType(cursor));
-    const char *key = syntax_string(import->syntax, "alias %u %d", written.name, type->doubles);
+    const char *key = syntax_string(import->syntax, "alias %u %d", written.name, type_has_doubles(type));
     if (!written.name || !g_hash_table_add(import->imported, (char *)key)) return;
 
     Alias *alias = syntax_alloc(import->syntax, sizeof *alias);

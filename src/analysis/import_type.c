@@ -9,11 +9,11 @@ static void describe_class(Import *import, CXType canonical, Type *type)
     if (type->leaf == LEAF_LIBRARY &&
         word_among(type->name, "double1 double2 double3 double4 double4_16a double4_32a")) {
         type->leaf = LEAF_VECTOR;
-        type->doubles = true;
+        type->lowers = true;
     }
     for (int i = 0; i < clang_Type_getNumTemplateArguments(canonical); i++) {
         const Type *argument = import_type(import, clang_Type_getTemplateArgumentAsType(canonical, i));
-        type->doubles |= argument->doubles;
+        type->lowers |= type_has_doubles(argument);
         if (!type->record) type->record = argument->record;
     }
     if (type->leaf == LEAF_RECORD) type->record = import_record(import, declaration);
@@ -24,18 +24,21 @@ static void describe_leaf(Import *import, CXType canonical, Type *type)
     switch (canonical.kind) {
     case CXType_Void: type->leaf = LEAF_VOID; break;
     case CXType_Bool: type->leaf = LEAF_BOOL; break;
-    case CXType_Float: type->leaf = LEAF_FLOAT; break;
+    case CXType_Float:
+        type->leaf = LEAF_FLOAT;
+        type->lowers = (type->pointers || type->array) && import->request->levels & AMPT_NARROW_LEVELS;
+        break;
     case CXType_Double:
         type->leaf = LEAF_DOUBLE;
-        type->doubles = true;
+        type->lowers = true;
         break;
     case CXType_Record: describe_class(import, canonical, type); break;
     case CXType_FunctionProto:
     case CXType_FunctionNoProto:
         type->leaf = LEAF_FUNCTION;
-        type->doubles = import_type(import, clang_getResultType(canonical))->doubles;
+        type->lowers = type_has_doubles(import_type(import, clang_getResultType(canonical)));
         for (int i = 0; i < clang_getNumArgTypes(canonical); i++)
-            type->doubles |= import_type(import, clang_getArgType(canonical, i))->doubles;
+            type->lowers |= type_has_doubles(import_type(import, clang_getArgType(canonical, i)));
         break;
     default:
         if (canonical.kind == CXType_Enum ||
@@ -116,7 +119,12 @@ void import_type_parameters(Import *import, CXCursor instance, GSList **paramete
                 : import_type(import, of_function ? clang_Cursor_getTemplateArgumentType(instance, position)
                                                   : clang_Type_getTemplateArgumentAsType(
                                                         clang_getCursorType(instance), position));
-        if (!type->doubles && !type->record && !pack) continue;
+        static const Type single = {LEAF_FLOAT, .lowers = true};
+        if (instance.kind == CXCursor_FunctionDecl && type_is_value(type, LEAF_FLOAT) && !type->reference &&
+            !type->constant && import->request->levels & AMPT_NARROW_LEVELS)
+            type = &single;
+        else if (!type_has_doubles(type) && !type->record && !pack)
+            continue;
         TypeParameter *parameter = syntax_alloc(import->syntax, sizeof *parameter);
         *parameter = (TypeParameter){import_name(import, child), type, of_function ? position : -1, pack};
         syntax_append(import->syntax, parameters, parameter);

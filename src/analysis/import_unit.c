@@ -10,7 +10,7 @@ typedef struct {
     const AmptCompileLine *line;
     GHashTable *owner_files;
     GArray *instantiations; /* of CXCursor */
-    bool has_device_view;
+    bool has_device_view, beyond_cuda;
 } Unit;
 
 static bool mentions(const Text *text, guint file, const char *word)
@@ -41,6 +41,7 @@ static void add_file(CXFile file, CXSourceLocation *stack G_GNUC_UNUSED, unsigne
         g_hash_table_insert(import->paths, g_strdup(real), GUINT_TO_POINTER(index));
     }
     g_hash_table_insert(import->files, file, GUINT_TO_POINTER(index));
+    g_array_index(import->text->files, TextFile, index).beyond_cuda |= unit->beyond_cuda;
     unit->has_device_view |= mentions(import->text, index, "__CUDA_ARCH__");
 }
 
@@ -225,6 +226,9 @@ static bool read_line(Unit *unit, CXIndex index, GError **error)
     bool cuda = false;
     g_autoptr(GPtrArray) flags = import_flags(unit->line, &cuda);
     note_definitions(unit->import->syntax, flags);
+    unit->beyond_cuda = !cuda;
+    for (guint i = 0; i < flags->len; i++)
+        unit->beyond_cuda |= g_regex_match_simple("^-std=.*\\+\\+(98|0.|11)$", flags->pdata[i], 0, 0);
     if (cuda) g_ptr_array_add(flags, g_strdup("--cuda-host-only"));
     unit->import->device_view = false;
     if (!read_view(unit, index, flags, error)) return false;

@@ -61,7 +61,7 @@ static void survey_expr(Expr *expr, void *data)
         survey->advances |= writes && (!written || written->kind != DECL_LOCAL);
         survey->scrambles |= expr->name[0] == '^' || (expr->is_number && expr->number >= SMALLEST_MULTIPLIER);
     }
-    survey->reads_doubles |= expr->kind == EXPR_INDEX && expr->type->doubles;
+    survey->reads_doubles |= expr->kind == EXPR_INDEX && type_has_doubles(expr->type);
 }
 
 /* Some clocks are read by assembly or through a library, and only the name tells. */

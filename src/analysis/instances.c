@@ -40,6 +40,13 @@ static void leave(Flow *flow, Position position)
     flow->timed = position.timed;
 }
 
+void instance_visit(Flow *flow, Instance *instance, void (*visit)(Flow *flow))
+{
+    const Position before = enter(flow, instance);
+    visit(flow);
+    leave(flow, before);
+}
+
 AmptSlot instance_slot(Flow *flow, Instance *instance, const Decl *decl)
 {
     if (!instance) return slot_of(flow, decl); /* a lambda's */
@@ -63,7 +70,7 @@ static void bind_part(Flow *flow, Function *function, guint index)
 {
     const Decl *decl = function_part(function, index);
     const AmptSlot slot = slot_of(flow, decl);
-    if (!decl->type->doubles || (decl == function->result && function->constructor)) return;
+    if (!decl->type->lowers || (decl == function->result && function->constructor)) return;
     const GSList lambda = {function->lambda, NULL};
     guint anchored = 0;
     for (const GSList *at = function->lambda ? &lambda : function->source->declarations; at; at = at->next) {
@@ -137,7 +144,7 @@ static void pin_what_must_stay(Flow *flow, Instance *instance)
                      source->unseen);
         if (function->twin && decl != function->result)
             slot_pin(flow, slot, "another overload of its function differs only in precision", name);
-        if (function->addressed && !decl->type->doubles)
+        if (function->addressed && !decl->type->lowers)
             slot_pin(flow, slot, "its function is called through a pointer", name);
         if (g_hash_table_contains(flow->syntax->listed,
                                   function->record ? function->record->name : source->name) &&
@@ -208,9 +215,9 @@ static Instance *new_instance(Flow *flow, Function *function, Instance *caller)
     guint index = 0;
     for (GSList *at = function->type_parameters; at; at = at->next, index++) {
         const TypeParameter *parameter = at->data;
-        if (!parameter->type->doubles) continue;
+        if (!parameter->type->lowers) continue;
         if (parameter->position < 0 && !instance->self) instance->self = slot_new(flow);
-        instance->arguments[index] = parameter->position < 0 ? instance->self : slot_new(flow);
+        instance->arguments[index] = parameter->position < 0 ? instance->self : slot_for_type(flow, parameter->type);
     }
     GSList *all = g_hash_table_lookup(flow->instances_of, function);
     syntax_prepend(flow->syntax, &all, instance);
@@ -258,7 +265,7 @@ static void walk_globals(Flow *flow)
 {
     for (guint i = 0; i < flow->syntax->globals->len; i++) {
         const Decl *decl = flow->syntax->globals->pdata[i];
-        if (!decl->record || walk_field(flow, decl, 0)) words_declare(flow, decl);
+        if (!decl->record || decl->type->leaf == LEAF_FLOAT || walk_field(flow, decl, 0)) words_declare(flow, decl);
         if (decl->record && decl->record->is_union)
             record_pin(flow, decl->type->record,
                        "it is a member of a union, whose other members see its bits", decl->token);

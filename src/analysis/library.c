@@ -52,7 +52,7 @@ static AmptSlot call_unknown(Flow *flow, const Expr *call)
             walk_escaping(flow, argument, reason);
     }
     if (!type_is_shared(call->type)) return 0;
-    const AmptSlot result = slot_new(flow);
+    const AmptSlot result = slot_for_type(flow, call->type);
     slot_pin(flow, result,
              syntax_string(flow->syntax, "it comes from %s, which is not part of the project", call->name),
              call->first);
@@ -106,11 +106,18 @@ static void bind_written_type(Flow *flow, const Expr *call, AmptSlot slot)
 {
     const TokenId open = call->callee ? call->callee->word + 1 : 0;
     Spelling spelling = {0};
-    if (call->function->constructor && call->named_type && call->type->doubles)
+    if (call->function->constructor && call->named_type && call->type->lowers)
         spelling = spelling_of_expr(flow, call);
     else if (open > 1 && text_is(flow->text, open, "<") && text_is(flow->text, open - 1, call->name))
         spelling = spelling_of_tokens(flow, open + 1, text_closer(flow->text, open), call->first);
     words_bind(flow, &spelling, slot);
+}
+
+/* The 16-bit types have these too. */
+static bool takes_any_pointer(const Expr *call)
+{
+    return !call->function->method && call->child && call->child->type->pointers &&
+           word_among(call->name, "swap atomicAdd __ldg");
 }
 
 static AmptSlot call_generic(Flow *flow, const Expr *call)
@@ -120,6 +127,7 @@ static AmptSlot call_generic(Flow *flow, const Expr *call)
     /* The type of its first value is the type that such an algorithm computes in. */
     const bool folds = !function->method && word_among(call->name, "accumulate reduce inner_product");
     bool returns_double = false;
+    if (!takes_any_pointer(call)) slot_mark(flow, slot, SLOT_WIDE), slot_mark(flow, source, SLOT_WIDE);
     bind_written_type(flow, call, slot);
     if (call->object)
         walk_into(flow, call->object, call->object->type, slot, false);
@@ -136,6 +144,8 @@ static AmptSlot call_generic(Flow *flow, const Expr *call)
         } else if (scalar && ((is_written_to(parameter_type(function, index)) && !function->method) ||
                               word_among(call->name, "move forward cref addressof"))) {
             slot_tie(flow, slot, walk(flow, argument), argument->first);
+        } else if (type_is_single(argument->type) && !takes_any_pointer(call)) {
+            walk_escaping(flow, argument, syntax_string(flow->syntax, "it is passed to %s", call->name));
         } else if (argument->type->leaf == LEAF_VOID) {
             walk_escaping(flow, argument, "it is passed to a library without its type");
         } else {
@@ -147,7 +157,7 @@ static AmptSlot call_generic(Flow *flow, const Expr *call)
         slot_mark(flow, slot, SLOT_TIMED);
     if (flow->timed && !function->method && !word_among(call->name, "swap move forward"))
         slot_mark(flow, slot, SLOT_TIMED);
-    return returns_double || !call->type->doubles ? 0 : slot;
+    return returns_double || !type_has_doubles(call->type) ? 0 : slot;
 }
 
 static bool has_scalar_argument(const Expr *call)
@@ -160,8 +170,8 @@ static bool has_scalar_argument(const Expr *call)
 static bool is_generic(const Flow *flow, const Expr *call)
 {
     const Function *function = call->function;
-    if (function->constructor) return call->type->doubles;
-    if (function->method) return call->object ? call->object->type->doubles : flow->instance->self != 0;
+    if (function->constructor) return call->type->lowers;
+    if (function->method) return call->object ? call->object->type->lowers : flow->instance->self != 0;
     if (!*function->space) return word_among(call->name, device_functions);
     if (!word_among(function->space, "std thrust __gnu_cxx cuda")) return false;
     return g_str_has_prefix(call->name, "operator") ? !has_scalar_argument(call)

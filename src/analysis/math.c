@@ -108,7 +108,7 @@ guint math_call(Flow *flow, Expr *call)
     const TokenId first = is_generic ? 0 : math_name_start(flow, call), last = call->callee->word;
     bool points = false;
     for (const Expr *argument = call->child; argument; argument = argument->next)
-        points |= argument->type->doubles && argument->type->pointers;
+        points |= argument->type->lowers && argument->type->pointers;
     const bool follows = is_generic || (flow->timed && first && !points &&
                                         (word_among(call->name, exact) || !has_variable(call)));
     const AmptSlot slot =
@@ -118,7 +118,7 @@ guint math_call(Flow *flow, Expr *call)
     for (Expr *argument = call->child; argument; argument = argument->next) {
         if (type_is_value(argument->type, LEAF_DOUBLE))
             operands[count++] = follows ? value_operand(flow, argument) : value_of(flow, argument);
-        else if (argument->type->doubles)
+        else if (argument->type->lowers)
             slot_tie(flow, slot, walk(flow, argument), argument->first);
         else if (type_is_value(argument->type, LEAF_FLOAT))
             operands[count++] = value_of(flow, argument);

@@ -60,14 +60,9 @@ Expr *memory_untyped(Expr *pointer)
     return pointer;
 }
 
-static bool is_numeric(const Type *type)
-{
-    return type->leaf == LEAF_DOUBLE || type->leaf == LEAF_VECTOR || type->leaf == LEAF_VOID;
-}
-
 bool memory_holds_values(const Type *pointer)
 {
-    return is_numeric(pointer) && pointer->pointers == 1;
+    return type_is_numeric(pointer) && pointer->pointers == 1;
 }
 
 typedef struct {
@@ -127,8 +122,8 @@ bool memory_allocation(Flow *flow, Expr *call, const Type *type, AmptSlot *resul
     const bool own =
         !function && call->kind == EXPR_CALL && call->function && memory_is_allocator(call->function);
     if (!own && (!function || function->role != RETURNS)) return false;
-    const AmptSlot slot = *result = type_carries(type) ? slot_new(flow) : 0;
-    const bool values = type->doubles && memory_holds_values(type);
+    const AmptSlot slot = *result = slot_for_type(flow, type);
+    const bool values = type->lowers && memory_holds_values(type);
     bool fitted = !values;
     note_allocation(flow, slot, 0);
     int index = 0;
@@ -152,7 +147,7 @@ bool memory_allocation(Flow *flow, Expr *call, const Type *type, AmptSlot *resul
 static void fit_count(Flow *flow, Expr *count, const Region *region, AmptSlot level)
 {
     static const char reason[] = "its bytes are counted without its sizeof";
-    if (region->depth == 1 && is_numeric(region->type)) {
+    if (region->depth == 1 && type_is_numeric(region->type)) {
         size_fit(flow, count, level, true);
         return;
     }
@@ -167,7 +162,8 @@ static bool are_alike(const Region *to, const Region *from)
 {
     return to->depth == from->depth && to->type->record == from->type->record &&
            type_carries(to->type) == type_carries(from->type) &&
-           is_numeric(to->type) == is_numeric(from->type);
+ type_is_single(to->type) == type_is_single(from->type) &&
+           type_is_numeric(to->type) == type_is_numeric(from->type);
 }
 
 static void pin_both(Flow *flow, const Region *to, const Region *from, const char *reason)
@@ -187,7 +183,7 @@ static void walk_copy(Flow *flow, Expr *call, const MemoryFunction *function, co
         pin_both(flow, to, &from, "its bytes are copied to or from another type");
     else if (offset && !(expr_bare((Expr *)offset)->is_number && expr_bare((Expr *)offset)->number == 0))
         pin_both(flow, to, &from, "it is copied at an offset in bytes");
-    else if (to->depth != 1 || !to->type->doubles || !from.type->doubles || !is_numeric(to->type) ||
+    else if (to->depth != 1 || !to->type->lowers || !from.type->lowers || !type_is_numeric(to->type) ||
              !boundary_copy(flow, call, to->slot, from.slot, &level))
         slot_tie(flow, to->slot, from.slot, call->first);
     fit_count(flow, expr_child(call, function->count), to, level);
@@ -204,7 +200,7 @@ static void walk_role(Flow *flow, Expr *call, const MemoryFunction *function)
     }
     if (function->role == ALLOCATES) {
         note_allocation(flow, region.slot, function->flags);
-        if (region.depth == 2 && region.type->doubles && is_numeric(region.type))
+        if (region.depth == 2 && region.type->lowers && type_is_numeric(region.type))
             size_fit(flow, count, region.slot, false);
         else
             walk_for_effect(flow, count);

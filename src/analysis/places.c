@@ -54,17 +54,39 @@ AmptInstance flow_owner(const Flow *flow, TokenId token)
                : 0;
 }
 
-/* The start of the first line after the code that precedes the function, so above the function's comment. */
-guint flow_top(const Flow *flow)
+/* The start of the first line after the code that precedes a token, so above the token's comment. */
+static guint line_above(const Text *text, TokenId top)
 {
-    const TokenId top = flow->function->source->definition->top;
-    const char *bytes = flow->text->bytes->str;
-    const guint limit = text_token(flow->text, top)->begin;
-    if (top == text_file_of(flow->text, top)->first) return limit;
-    for (guint at = text_token(flow->text, top - 1)->end; at < limit; at++) {
+    const char *bytes = text->bytes->str;
+    const guint limit = text_token(text, top)->begin;
+    if (top == text_file_of(text, top)->first) return limit;
+    for (guint at = text_token(text, top - 1)->end; at < limit; at++) {
         if (bytes[at] == '\n') return at + 1;
         if (bytes[at] == '/' && bytes[at + 1] == '/') at += strcspn(bytes + at, "\n") - 1;
         if (bytes[at] == '/' && bytes[at + 1] == '*') at = strstr(bytes + at + 2, "*/") + 1 - bytes;
     }
     return limit;
+}
+
+guint flow_top(const Flow *flow)
+{
+    return line_above(flow->text, flow->function->source->definition->top);
+}
+
+/* Below the system headers that it begins with, which a replayed build reads only once. */
+guint flow_file_top(const Text *text, const TextFile *file)
+{
+    TokenId id = file->first;
+    while (text_is(text, id, "#") &&
+           ((text_is(text, id + 1, "include") && text_is(text, id + 2, "<")) || text_is(text, id + 2, "once"))) {
+        const guint line = text_token(text, id)->line;
+        while (id <= file->last && text_token(text, id)->line == line) id++;
+    }
+    return id > file->last ? file->end : line_above(text, id);
+}
+
+const char *flow_source(const Flow *flow, TokenId first, TokenId last)
+{
+    const AmptSpan span = flow_span(flow, first, last);
+    return syntax_string(flow->syntax, "%.*s", (int)(span.end - span.begin), flow->text->bytes->str + span.begin);
 }

@@ -31,8 +31,11 @@ static void add_scale(Flow *flow, const Expr *count, AmptSlot from, AmptSlot to,
                              to,
                              flow_owner(flow, count->first),
                              operand,
-                             compound};
+                             compound, slot_is_single(flow, from) || slot_is_single(flow, to)};
     g_array_append_val(flow->program->scales, scale);
+    if (!text_file_of(flow->text, count->first)->beyond_cuda) return;
+    slot_mark(flow, from, SLOT_WIDE);
+    slot_mark(flow, to, SLOT_WIDE);
 }
 
 /* Returns the slot of the type in sizeof(TYPE), or 0 if its size cannot change. *own: it has its own word. */
@@ -40,7 +43,9 @@ static AmptSlot read_type(Flow *flow, const Expr *size, bool *own)
 {
     const Text *text = flow->text;
     const TokenId open = size->spelt + 1, close = text_is(text, open, "(") ? text_closer(text, open) : 0;
-    const Spelling spelling = spelling_of_tokens(flow, open + 1, close, size->first);
+    Spelling spelling = spelling_of_tokens(flow, open + 1, close, size->first);
+    if (spelling_is_empty(&spelling) && flow->request->levels & AMPT_NARROW_LEVELS)
+        spelling = spelling_of_singles(flow, open + 1, close, size->first);
     if (!close || (!spelling.count && !spelling.follows)) return 0;
     bool constant = text_among(text, close - 1, "* >") || (size->named_type && size->named_type->pointers);
     const AmptSlot slot = slot_new(flow);
@@ -60,7 +65,7 @@ static AmptSlot read_operand(Flow *flow, const Expr *size)
     const Type *type = size->child->type;
     const bool timed = flow->timed;
     flow->timed = false; /* it is not evaluated */
-    const AmptSlot slot = walk(flow, size->child);
+    const AmptSlot slot = walk_place(flow, size->child);
     flow->timed = timed;
     if (type->leaf == LEAF_RECORD || type->leaf == LEAF_LIBRARY) return 0;
     return type->pointers ? 0 : slot;
@@ -80,12 +85,21 @@ static Measure *measure_of(Flow *flow, Expr *size)
     if (operand) {
         measure = syntax_alloc(flow->syntax, sizeof *measure);
         *measure = (Measure){.level = operand, .operand = operand, .uses = 1, .at = size->first};
-        if (!own && flow_can_wrap(flow, size))
+        if (!own && flow_can_wrap(flow, size)) {
             add_scale(flow, size, operand, measure->level = slot_new(flow), true);
+            if (slot_is_single(flow, operand)) slot_mark(flow, measure->level, SLOT_SINGLE);
+        }
         g_ptr_array_add(flow->measures, measure);
     }
     g_hash_table_insert(flow->instance->measures, (void *)size, measure);
     return measure;
+}
+
+/* NULL also if it is a size of floats for doubles, or the reverse. */
+static Measure *measure_for(Flow *flow, Expr *size, AmptSlot array)
+{
+    Measure *measure = measure_of(flow, size);
+    return measure && slot_is_single(flow, measure->operand) == slot_is_single(flow, array) ? measure : NULL;
 }
 
 void size_walk(Flow *flow, Expr *size)
@@ -135,7 +149,7 @@ bool size_cancels(Flow *flow, Expr *operation)
     const bool ratio = g_str_equal(operation->name, "/") && is_size(right);
     const bool test = word_among(operation->name, "> == !=") && right->is_number && right->number == 0;
     if (!is_size(left) || !(ratio || test)) return false;
-    Measure *first = measure_of(flow, left), *second = ratio ? measure_of(flow, right) : NULL;
+    Measure *first = measure_of(flow, left), *second = ratio ? measure_for(flow, right, first ? first->operand : 0) : NULL;
     if (!first || !first->uses || (ratio && (!second || !second->uses))) return true;
     claim(flow, first, first->operand);
     if (second) claim(flow, second, first->operand);
@@ -162,7 +176,7 @@ bool size_fit_factor(Flow *flow, Expr *count, AmptSlot slot)
     if (!size || (size->spelt != size->first && flow_can_wrap(flow, count) &&
                   text_macro_parameter(flow->text, size->spelt + 2) < 0))
         return false;
-    Measure *measure = measure_of(flow, size);
+    Measure *measure = measure_for(flow, size, slot);
     if (!measure) return false;
     if (measure->uses) claim(flow, measure, slot);
     walk_for_effect(flow, count);
@@ -174,7 +188,7 @@ void size_fit(Flow *flow, Expr *count, AmptSlot slot, bool exact)
     if (size_fit_factor(flow, count, slot)) return;
     walk_for_effect(flow, count);
     const Expr *variable = find_factor(count, holds_sizeof);
-    Measure *measure = variable ? measure_of(flow, sizeof_in_variable(variable)) : NULL;
+    Measure *measure = variable ? measure_for(flow, sizeof_in_variable(variable), slot) : NULL;
     if (measure && !measure->arrays) measure->uses = variable->decl->uses;
     if (measure && measure->uses) claim(flow, measure, slot);
     if (flow_can_wrap(flow, count))

@@ -40,10 +40,38 @@ void slot_mark(Flow *flow, AmptSlot slot, SlotFlags flags)
     if (slot) slot_root(flow, slot)->flags |= flags;
 }
 
+AmptSlot slot_for_type(Flow *flow, const Type *type)
+{
+    const AmptSlot slot = type_carries(type) ? slot_new(flow) : 0;
+    if (type_is_single(type)) slot_mark(flow, slot, SLOT_SINGLE);
+    return slot;
+}
+
+bool slot_is_single(const Flow *flow, AmptSlot slot)
+{
+    return slot_root(flow, slot)->flags & SLOT_SINGLE;
+}
+
+void slot_keep_wide(Flow *flow, AmptSlot slot, const char *reason, TokenId at)
+{
+    slot_mark(flow, slot, SLOT_WIDE);
+    if (slot_is_single(flow, slot)) slot_pin(flow, slot, reason, at);
+}
+
+bool slot_can_narrow(const Flow *flow, AmptSlot slot)
+{
+    const Slot *root = slot_root(flow, slot);
+    return flow->program->times_kernels && flow->request->levels & AMPT_NARROW_LEVELS && !root->pin &&
+           root->rank != RANK_NONE && root->flags & (SLOT_DEVICE | SLOT_MANAGED) && root->flags & SLOT_TIMED &&
+           !(root->flags & SLOT_WIDE);
+}
+
 void slot_tie(Flow *flow, AmptSlot first, AmptSlot second, TokenId at)
 {
     if (!first || !second) {
-        slot_pin(flow, first + second, "it must have the type of something that stays double", at);
+        slot_pin(flow, first + second,
+                 slot_is_single(flow, first + second) ? "it must have the type of something that stays float" :
+                 "it must have the type of something that stays double", at);
         return;
     }
     Slot *kept = slot_root(flow, first), *merged = slot_root(flow, second);
@@ -54,6 +82,8 @@ void slot_tie(Flow *flow, AmptSlot first, AmptSlot second, TokenId at)
     }
     kept->flags |= merged->flags;
     if (merged->pin) slot_pin(flow, kept->parent, merged->pin, merged->pinned_at);
+    if (kept->flags & SLOT_SINGLE && kept->flags & SLOT_DOUBLES)
+        slot_pin(flow, kept->parent, "it is followed together with values of another precision", at);
     merged->parent = kept->parent;
 }
 
@@ -83,8 +113,17 @@ AmptSlot slot_for_token(Flow *flow, AmptGeneKind kind, const char *name, TokenId
 {
     const AmptSlot slot = slot_new(flow);
     slot_name(flow, slot, RANK_HELPER, kind, name, token);
-    slot_mark(flow, slot, SLOT_DOUBLES | SLOT_TIMED);
+    slot_mark(flow, slot, SLOT_DOUBLES | SLOT_TIMED | SLOT_WIDE);
     own(flow, slot, token);
+    return slot;
+}
+
+AmptSlot slot_at_token(Flow *flow, TokenId token)
+{
+    AmptSlot slot = GPOINTER_TO_UINT(g_hash_table_lookup(flow->token_slots, GUINT_TO_POINTER(token)));
+    if (!slot)
+        g_hash_table_insert(flow->token_slots, GUINT_TO_POINTER(token),
+                            GUINT_TO_POINTER(slot = slot_new(flow)));
     return slot;
 }
 
@@ -110,11 +149,12 @@ static void describe(Flow *flow, const Decl *decl, AmptSlot slot)
     const bool storage = type->leaf != LEAF_FUNCTION && (type->pointers || type->array || container);
     const bool of_kernel = decl->kind == DECL_PARAMETER && decl->function->kernel;
     slot_mark(flow, slot,
-              (type->doubles ? SLOT_DOUBLES : 0) | (storage ? SLOT_STORAGE : 0) |
+              (type_has_doubles(type) ? SLOT_DOUBLES : 0) | (storage ? SLOT_STORAGE : 0) |
                   (global || container || of_kernel ? SLOT_MEMORY : 0));
     if (!global && !storage && flow->timed) slot_mark(flow, slot, SLOT_TIMED);
+    if (type_has_doubles(type) && (!storage || type->leaf != LEAF_DOUBLE)) slot_mark(flow, slot, SLOT_WIDE);
     pin_as_declared(flow, decl, slot);
-    if (!type->doubles) return;
+    if (!type->lowers) return;
 
     Function *walked = flow->function;
     flow->function = decl->function;
@@ -139,7 +179,7 @@ AmptSlot slot_of(Flow *flow, const Decl *decl)
     GHashTable *slots = shared ? flow->shared_slots : flow->instance->slots;
     AmptSlot slot = GPOINTER_TO_UINT(g_hash_table_lookup(slots, decl));
     if (slot) return slot;
-    slot = slot_new(flow);
+    slot = slot_for_type(flow, decl->type);
     g_hash_table_insert(slots, (void *)decl, GUINT_TO_POINTER(slot));
     describe(flow, decl, slot);
     return slot;

@@ -15,20 +15,22 @@ typedef struct {
     Spelling *spelling;
     TokenId use; /* of the macro whose text is being read */
     guint depth, *expansions;
+    bool single; /* it looks for float */
 } Reader;
 
 static void read_tokens(Reader reader, TokenId first, TokenId end);
 
-static const char *lowered_name(Flow *flow, const char *name)
+static const char *lowered_name(const Reader *reader, const char *name)
 {
+    if (reader->single) return g_str_equal(name, "float") ? name : NULL;
     if (!word_among(name, "double double1 double2 double3 double4 double4_16a double4_32a")) return NULL;
-    return syntax_string(flow->syntax, "float%.1s", name + strlen("double"));
+    return syntax_string(reader->flow->syntax, "float%.1s", name + strlen("double"));
 }
 
 static void add_word(const Reader *reader, TokenId id, const char *high, AmptSlot written)
 {
     const Text *text = reader->text;
-    Word word = {id, id, high, lowered_name(reader->flow, high), .written = written};
+    Word word = {id, id, high, lowered_name(reader, high), .written = written, .single = reader->single};
     while (text_is(text, word.first - 1, "::") && text_token(text, word.first - 2)->identifier)
         word.first -= 2;
     if (text_is(text, word.first - 1, "::") && text_is(text, word.first - 2, ">"))
@@ -41,11 +43,23 @@ static void add_word(const Reader *reader, TokenId id, const char *high, AmptSlo
         reader->spelling->words[reader->spelling->count++] = word;
 }
 
+static bool is_sought(const Reader *reader, const Type *type)
+{
+    return reader->single ? type->leaf == LEAF_FLOAT : type_has_doubles(type);
+}
+
+/* The name of the type, if it is no more than one word that is sought. */
+static const char *plain_name(const Reader *reader, const Type *type)
+{
+    if (!reader->single) return type_plain_name(type);
+    return type_is_value(type, LEAF_FLOAT) && !type->reference && !type->constant ? "float" : NULL;
+}
+
 static bool read_type_parameter(const Reader *reader, TokenId id)
 {
     const Instance *instance = reader->flow->instance;
     /* Within a class template, its bare name stands for the object's own type. */
-    if (instance->self && text_is(reader->text, id, instance->function->record->name)) {
+    if (instance->self && !reader->single && text_is(reader->text, id, instance->function->record->name)) {
         reader->spelling->follows = instance->self;
         return true;
     }
@@ -55,10 +69,10 @@ static bool read_type_parameter(const Reader *reader, TokenId id)
         const TypeParameter *parameter = at->data;
         if (!text_is(reader->text, id, parameter->name)) continue;
         reader->spelling->deduced |= parameter->pack;
-        if (!parameter->type->doubles) return true;
+        if (!is_sought(reader, parameter->type)) return true;
         reader->spelling->parameters |= 1U << MIN(index, 31);
-        if (type_plain_name(parameter->type) && !text_is(reader->text, id + 1, "::") && reader->depth == 0) {
-            add_word(reader, id, type_plain_name(parameter->type), instance->arguments[index]);
+        if (plain_name(reader, parameter->type) && !text_is(reader->text, id + 1, "::") && reader->depth == 0) {
+            add_word(reader, id, plain_name(reader, parameter->type), instance->arguments[index]);
         } else {
             if (reader->spelling->follows)
                 slot_tie(reader->flow, reader->spelling->follows, instance->arguments[index], id);
@@ -166,18 +180,20 @@ static void read_alias(const Reader *reader, TokenId id)
     const Syntax *syntax = reader->flow->syntax;
     const char *name = text_token(reader->text, id)->text,
                *outside = g_hash_table_lookup(syntax->outside_types, name);
-    if (outside && lowered_name(reader->flow, outside)) add_word(reader, id, outside, 0);
+    if (outside && lowered_name(reader, outside)) add_word(reader, id, outside, 0);
     const GSList *all = g_hash_table_lookup(syntax->aliases, outside ? outside : name);
     for (const GSList *at = all; at; at = at->next) {
         Alias *alias = at->data;
         const bool may_depend_on_template = alias->type->leaf == LEAF_OTHER;
-        if ((!alias->type->doubles && !may_depend_on_template) || !is_in_scope(reader, alias, id)) continue;
+        if ((!is_sought(reader, alias->type) && !may_depend_on_template) || !is_in_scope(reader, alias, id)) continue;
         const Spelling inner = read_apart(*reader, alias->first, alias->end);
-        if (!type_plain_name(alias->type) && alias->type->doubles && !all->next && !outside &&
+        if (!type_plain_name(alias->type) && type_has_doubles(alias->type) && !all->next && !outside &&
             can_have_twin(reader, alias, &inner))
             add_twin_word(reader, id, alias, &inner);
-        else if (alias->type->doubles || inner.follows)
-            merge(reader, id, &inner, type_plain_name(alias->type));
+        else if (reader->single && !plain_name(reader, alias->type))
+            reader->spelling->problem = "its type is an alias for more than float";
+        else if (is_sought(reader, alias->type) || inner.follows)
+            merge(reader, id, &inner, plain_name(reader, alias->type));
     }
 }
 
@@ -221,7 +237,7 @@ static void read_tokens(Reader reader, TokenId first, TokenId end)
             read_template_name(&reader, token->text);
         else if (read_macro_argument(&reader, id) || read_type_parameter(&reader, id))
             continue;
-        else if (lowered_name(reader.flow, token->text) && !text_is(text, id - 1, "long"))
+        else if (lowered_name(&reader, token->text) && !text_is(text, id - 1, "long"))
             add_word(&reader, id, token->text, 0);
         else if (text_macros_named(text, id))
             read_macro(&reader, id);
@@ -230,13 +246,23 @@ static void read_tokens(Reader reader, TokenId first, TokenId end)
     }
 }
 
-Spelling spelling_of_tokens(Flow *flow, TokenId first, TokenId end, TokenId use)
+static Spelling read_range(Flow *flow, TokenId first, TokenId end, TokenId use, bool single)
 {
     Spelling spelling = {.first = first, .end = end};
     guint expansions = 0;
-    if (first) read_tokens((Reader){flow, flow->text, &spelling, use, 0, &expansions}, first, end);
+    if (first) read_tokens((Reader){flow, flow->text, &spelling, use, 0, &expansions, single}, first, end);
     if (expansions > MOST_EXPANSIONS) spelling.problem = "its type goes through too many aliases";
     return spelling;
+}
+
+Spelling spelling_of_tokens(Flow *flow, TokenId first, TokenId end, TokenId use)
+{
+    return read_range(flow, first, end, use, false);
+}
+
+Spelling spelling_of_singles(Flow *flow, TokenId first, TokenId end, TokenId use)
+{
+    return read_range(flow, first, end, use, true);
 }
 
 bool spelling_is_empty(const Spelling *spelling)
@@ -281,7 +307,7 @@ static Spelling read_specifiers(Flow *flow, TokenId first, TokenId name, const T
         while (text_among(text, end, "* &") || (end == name && name)) end++;
         while (text_is(text, end, "(") && text_closer(text, end)) end = text_closer(text, end) + 1;
     }
-    return spelling_of_tokens(flow, first, end, use);
+    return read_range(flow, first, end, use, type->leaf == LEAF_FLOAT);
 }
 
 /* The type is written where the declaration stands, or else in the macro that brings the declaration. */

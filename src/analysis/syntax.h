@@ -29,7 +29,7 @@ typedef struct {
     const char *name; /* of a class */
     Record *record;   /* also where it is a library template's argument */
     guint pointers;
-    bool doubles;   /* the type itself changes when `double` becomes `float` */
+    bool lowers;    /* it changes with a level: it has doubles, or it is a pointer to floats or an array of them */
     bool array;     /* anywhere */
     bool decays;    /* it is an array */
     bool reference; /* or a const one: */
@@ -46,10 +46,26 @@ static inline bool type_is_floating(const Type *type)
     return type_is_value(type, LEAF_FLOAT) || type_is_value(type, LEAF_DOUBLE);
 }
 
+static inline bool type_is_single(const Type *type)
+{
+    return type->lowers && type->leaf == LEAF_FLOAT;
+}
+
+static inline bool type_has_doubles(const Type *type)
+{
+    return type->lowers && type->leaf != LEAF_FLOAT;
+}
+
+/* Whether it comes down to numbers whose size follows their level, or to `void`. */
+static inline bool type_is_numeric(const Type *type)
+{
+    return type->leaf == LEAF_DOUBLE || type->leaf == LEAF_VECTOR || type->leaf == LEAF_VOID || type_is_single(type);
+}
+
 /* A `void *` may point to doubles, so it is followed like a `double *`. */
 static inline bool type_carries(const Type *type)
 {
-    return type->doubles || (type->leaf == LEAF_VOID && type->pointers);
+    return type->lowers || (type->leaf == LEAF_VOID && type->pointers);
 }
 
 /* Whether a value of this type can be passed on only to the very same type. */
@@ -92,7 +108,7 @@ typedef struct {
     TokenId unseen; /* where code without a syntax tree names it */
 } Decl;
 
-/* A template parameter that stands for a type with doubles. */
+/* A template parameter that stands for a type with doubles, or a function's that stands for float. */
 typedef struct {
     const char *name;
     const Type *type;
@@ -211,7 +227,7 @@ typedef enum {
 struct Expr {
     ExprKind kind;
     const Type *type;
-    Expr *child, *next;
+    Expr *child, *next, *parent;
     const char *name; /* of an operator, or of what is named */
     Decl *decl;
     Function *function;
@@ -262,6 +278,11 @@ const char *syntax_string(Syntax *syntax, const char *format, ...) G_GNUC_PRINTF
 
 /* Adds to the list that `table` holds under `name`. */
 void syntax_index(Syntax *syntax, GHashTable *table, const char *name, void *item);
+
+static inline bool expr_is_double(const Expr *expr)
+{
+    return type_is_value(expr->type, LEAF_DOUBLE);
+}
 
 /* Without parentheses and implicit conversions; expr_bare also drops written casts. */
 Expr *expr_plain(Expr *expr);

@@ -27,6 +27,7 @@ typedef struct {
     guint begin, end;
     TokenId first, last;
     bool editable;
+    bool beyond_cuda; /* something else than CUDA C++14 or later is compiled from it */
 } TextFile;
 
 typedef struct {

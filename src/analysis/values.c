@@ -4,11 +4,6 @@
 #include <float.h>
 #include <math.h>
 
-static bool is_scalar(const Expr *expr)
-{
-    return type_is_value(expr->type, LEAF_DOUBLE);
-}
-
 AmptNode *value_node(const Flow *flow, guint node)
 {
     return &g_array_index(flow->program->nodes, AmptNode, node);
@@ -66,7 +61,7 @@ static void keep_constants(Expr *expr, void *data)
 {
     Flow *flow = data;
     if (expr->kind == EXPR_NUMBER) keep_token(flow, expr->word);
-    if (expr->kind != EXPR_CAST || !is_scalar(expr)) return;
+    if (expr->kind != EXPR_CAST || !expr_is_double(expr)) return;
     const Spelling spelling = spelling_of_expr(flow, expr);
     for (guint i = 0; i < spelling.count; i++) keep_token(flow, spelling.words[i].last);
 }
@@ -113,7 +108,7 @@ static AmptWork work_of(const Expr *expr)
 
 guint value_combine(Flow *flow, AmptNodeKind kind, const Expr *expr, const guint *operands, guint count)
 {
-    const guint id = add_node(flow, kind, is_scalar(expr) && expr->kind != EXPR_COMPOUND ? expr : NULL, 0);
+    const guint id = add_node(flow, kind, expr_is_double(expr) && expr->kind != EXPR_COMPOUND ? expr : NULL, 0);
     value_node(flow, id)->work = kind == AMPT_NODE_CAST ? AMPT_NO_WORK : work_of(expr);
     value_node(flow, id)->child = count ? operands[0] : 0;
     guint singles = 0;
@@ -215,6 +210,7 @@ static guint cast_of(Flow *flow, Expr *expr)
         keep_token(flow, word->last);
     } else {
         words_bind(flow, &spelling, slot);
+        slot_mark(flow, slot, SLOT_WIDE);
         if (own_text) slot_pin(flow, slot, "it is not timed", expr->first);
     }
     if (operand) value_use(flow, operand, 0);
@@ -223,7 +219,7 @@ static guint cast_of(Flow *flow, Expr *expr)
 
 guint value_of(Flow *flow, Expr *expr)
 {
-    if (!is_scalar(expr))
+    if (!expr_is_double(expr))
         return conversion_of(flow,
                              &(Expr){.kind = EXPR_IMPLICIT, .type = expr->type, .child = expr, .name = ""});
     if (expr->kind == EXPR_NUMBER ||
@@ -233,7 +229,7 @@ guint value_of(Flow *flow, Expr *expr)
     switch (expr->kind) {
     case EXPR_PAREN:
     case EXPR_IMPLICIT: {
-        if (!is_scalar(expr->child)) return conversion_of(flow, expr);
+        if (!expr_is_double(expr->child)) return conversion_of(flow, expr);
         const guint id = value_of(flow, expr->child);
         const AmptNode *node = value_node(flow, id);
         const bool gains = !node->span.begin || (node->compound && expr->kind == EXPR_PAREN);
@@ -286,11 +282,11 @@ AmptSlot value_update(Flow *flow, Expr *expr)
     const AmptSlot slot = walk(flow, target);
     if (target->type->leaf == LEAF_VOID)
         slot_pin(flow, slot, "its bytes are counted through a void pointer", expr->first);
-    if (!is_scalar(change)) {
+    if (!expr_is_double(change)) {
         walk_for_effect(flow, change);
         return slot;
     }
-    const AmptNodeKind kind = is_scalar(target)                         ? AMPT_NODE_VALUE
+    const AmptNodeKind kind = expr_is_double(target)                         ? AMPT_NODE_VALUE
                               : type_is_value(target->type, LEAF_FLOAT) ? AMPT_NODE_SINGLE
                                                                         : AMPT_NODE_INTEGER;
     const guint operands[] = {add_node(flow, kind, NULL, slot), value_operand(flow, change)};

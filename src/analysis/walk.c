@@ -1,15 +1,10 @@
 /* Walks statements, and the expressions that name or point to doubles. */
 #include "analysis/flow.h"
 
-static bool is_scalar(const Expr *expr)
-{
-    return type_is_value(expr->type, LEAF_DOUBLE);
-}
-
 void walk_for_effect(Flow *flow, Expr *expr)
 {
     if (!expr) return;
-    if (expr->kind == EXPR_COMPOUND || expr->kind == EXPR_ASSIGN || !is_scalar(expr))
+    if (expr->kind == EXPR_COMPOUND || expr->kind == EXPR_ASSIGN || !expr_is_double(expr))
         walk(flow, expr);
     else
         value_use(flow, value_of(flow, expr), 0);
@@ -17,7 +12,7 @@ void walk_for_effect(Flow *flow, Expr *expr)
 
 void walk_escaping(Flow *flow, Expr *expr, const char *reason)
 {
-    if (!is_scalar(expr) || expr->kind == EXPR_LIST) {
+    if (!expr_is_double(expr) || expr->kind == EXPR_LIST) {
         slot_pin(flow, walk(flow, expr), reason, expr->first);
         return;
     }
@@ -43,10 +38,9 @@ void walk_into(Flow *flow, Expr *expr, const Type *type, AmptSlot slot, bool exa
         else
             walk_for_effect(flow, expr);
     } else if (type_is_shared(type)) {
-
         const AmptSlot given = walk(flow, expr);
         if (type_carries(expr->type) || !expr_is_null(flow, expr)) slot_tie(flow, slot, given, expr->first);
-    } else if (!is_scalar(expr)) {
+    } else if (!expr_is_double(expr)) {
         walk_for_effect(flow, expr);
     } else {
         /* The compiler converts a constant, so the line need not change. */
@@ -59,7 +53,7 @@ void walk_into(Flow *flow, Expr *expr, const Type *type, AmptSlot slot, bool exa
 /* A field of a class template that is written with the template's parameter has the object's level. */
 static bool follows_object(Flow *flow, const Decl *field)
 {
-    if (!field->record->parameters || !field->type->doubles) return false;
+    if (!field->record->parameters || !type_has_doubles(field->type)) return false;
     const Written *written = field->written->data;
     for (TokenId id = written->first; id < written->name; id++)
         if (text_is(flow->text, id, "double")) return false;
@@ -91,7 +85,7 @@ static void walk_children(Flow *flow, const Expr *expr)
 {
     for (Expr *child = expr->child; child; child = child->next) {
         /* In a constructor, a call that stands outside the body constructs a base class. */
-        if (!expr->first && child->kind == EXPR_CALL && child->type->doubles)
+        if (!expr->first && child->kind == EXPR_CALL && child->type->lowers)
             slot_tie(flow, flow->instance->self, walk(flow, child), child->first);
         else
             walk_for_effect(flow, child);
@@ -114,6 +108,7 @@ static void walk_range_for(Flow *flow, const Expr *loop)
     if (!range || !range->next || !loop->decl) return;
     const AmptSlot items = walk(flow, range), item = slot_of(flow, loop->decl);
     const bool deduced = words_declare(flow, loop->decl);
+    slot_keep_wide(flow, items, "a loop takes its elements by their type", loop->first);
     if (flow->timed) slot_mark(flow, items, SLOT_TIMED);
     if (item && (deduced || type_is_shared(loop->decl->type))) slot_tie(flow, item, items, loop->first);
     frequency_walk_loop(flow, loop, range->next);
@@ -128,7 +123,7 @@ static void walk_return(Flow *flow, const Expr *statement)
         return;
     }
     const Declaration *declaration = function->lambda ? function->lambda : function->source->definition;
-    const bool deduced = function->result->type->doubles &&
+    const bool deduced = function->result->type->lowers &&
                          spelling_of_result(flow, declaration, function->result->type).deduced;
     walk_into(flow, statement->child, function->result->type, slot_of(flow, function->result), deduced);
 }
@@ -140,12 +135,12 @@ static AmptSlot walk_binary(Flow *flow, Expr *expr)
         walk_for_effect(flow, left);
         return walk(flow, right);
     }
-    if (is_scalar(left) && is_scalar(right)) {
+    if (expr_is_double(left) && expr_is_double(right)) {
         value_compare(flow, expr);
         return 0;
     }
     if (size_cancels(flow, expr)) return 0;
-    if (is_scalar(left) || is_scalar(right) || word_among(expr->name, "&& ||")) {
+    if (expr_is_double(left) || expr_is_double(right) || word_among(expr->name, "&& ||")) {
         walk_children(flow, expr);
         return 0;
     }
@@ -167,8 +162,8 @@ static AmptSlot walk_choice(Flow *flow, const Expr *choice)
 
 static AmptSlot walk_new(Flow *flow, const Expr *expr)
 {
-    const AmptSlot slot = type_carries(expr->type) ? slot_new(flow) : 0;
-    if (expr->type->doubles) {
+    const AmptSlot slot = slot_for_type(flow, expr->type);
+    if (expr->type->lowers) {
         const Spelling spelling = spelling_of_expr(flow, expr);
         words_bind(flow, &spelling, slot);
         slot_mark(flow, slot, SLOT_MEMORY);
@@ -192,7 +187,7 @@ static AmptSlot walk_unknown(Flow *flow, const Expr *expr)
         if (child->kind == EXPR_STATEMENT) { /* a statement expression has the value of its last statement */
             for (Expr *statement = child->child; statement; statement = statement->next)
                 statement->next ? walk_for_effect(flow, statement) : walk_escaping(flow, statement, reason);
-        } else if (is_scalar(child) && child->kind != EXPR_IMPLICIT) { /* asm may write to it */
+        } else if (expr_is_double(child) && child->kind != EXPR_IMPLICIT) { /* asm may write to it */
             slot_pin(flow, walk(flow, child), reason, child->first);
         } else {
             walk_escaping(flow, child, reason);
@@ -216,7 +211,7 @@ static bool is_computed(const Expr *expr)
     switch (expr->kind) {
     case EXPR_NUMBER:
     case EXPR_CAST: return true;
-    case EXPR_IMPLICIT: return !is_scalar(expr->child);
+    case EXPR_IMPLICIT: return !expr_is_double(expr->child);
     case EXPR_UNARY: return word_among(expr->name, "+ -");
     case EXPR_BINARY: return word_among(expr->name, "+ - * /");
     case EXPR_CALL: return math_knows(expr);
@@ -224,20 +219,33 @@ static bool is_computed(const Expr *expr)
     }
 }
 
+static bool is_element(const Expr *expr)
+{
+    return type_is_floating(expr->type) &&
+           (expr->kind == EXPR_INDEX || (expr->kind == EXPR_UNARY && g_str_equal(expr->name, "*")));
+}
+
 static AmptSlot walk_element(Flow *flow, const Expr *expr)
 {
     AmptSlot slot = 0;
     for (Expr *child = expr->child; child; child = child->next) {
-        if (is_scalar(child) && word_among(expr->name, "! + -")) {
+        if (expr_is_double(child) && word_among(expr->name, "! + -")) {
             walk_for_effect(flow, child);
             continue;
         }
-        const AmptSlot operand = walk(flow, child);
+        const AmptSlot operand = g_str_equal(expr->name, "&") ? walk_place(flow, child) : walk(flow, child);
         slot = MAX(slot, operand);
     }
     if (expr->type->leaf == LEAF_VOID && word_among(expr->name, "++ --"))
         slot_pin(flow, slot, "its bytes are counted through a void pointer", expr->first);
-    return type_carries(expr->type) ? slot : 0;
+    if (slot && is_element(expr)) element_note(flow, expr, slot);
+    return slot;
+}
+
+AmptSlot walk_place(Flow *flow, Expr *expr)
+{
+    while (expr->kind == EXPR_PAREN) expr = expr->child;
+    return is_element(expr) && !expr_is_double(expr) ? walk_element(flow, expr) : walk(flow, expr);
 }
 
 static AmptSlot walk_expression(Flow *flow, Expr *expr)
@@ -252,7 +260,10 @@ static AmptSlot walk_expression(Flow *flow, Expr *expr)
     case EXPR_IMPLICIT:
     case EXPR_CAST: return walk_conversion(flow, expr);
     case EXPR_UNARY:
-    case EXPR_INDEX: return walk_element(flow, expr);
+    case EXPR_INDEX: {
+        const AmptSlot slot = walk_element(flow, expr);
+        return type_carries(expr->type) ? slot : 0;
+    }
     case EXPR_BINARY: return walk_binary(flow, expr);
     case EXPR_COMPOUND: return value_update(flow, expr);
     case EXPR_CHOICE: return walk_choice(flow, expr);
@@ -264,7 +275,7 @@ static AmptSlot walk_expression(Flow *flow, Expr *expr)
         return slot;
     }
     case EXPR_LIST: {
-        const AmptSlot slot = type_carries(expr->type) ? slot_new(flow) : 0;
+        const AmptSlot slot = slot_for_type(flow, expr->type);
         walk_list(flow, expr, expr->type, slot);
         return slot;
     }
@@ -290,10 +301,10 @@ AmptSlot walk(Flow *flow, Expr *expr)
         return 0;
     default: break;
     }
-    if (is_scalar(expr) && is_computed(expr)) return walk_temporary(flow, expr);
+    if (expr_is_double(expr) && is_computed(expr)) return walk_temporary(flow, expr);
     const AmptSlot slot = walk_expression(flow, expr);
     /* Data counts as timed where timed code touches its values, not where it only passes them on. */
-    if (flow->timed && (is_scalar(expr) || type_is_value(expr->type, LEAF_VECTOR)))
+    if (flow->timed && (expr_is_double(expr) || type_is_value(expr->type, LEAF_VECTOR)))
         slot_mark(flow, slot, SLOT_TIMED);
     return slot;
 }

@@ -6,11 +6,27 @@ static AmptWord *word_at(const Flow *flow, guint index)
     return &g_array_index(flow->program->words, AmptWord, index);
 }
 
+/* Only a plain type can be spelled in 16 bits, and only where CUDA's headers can be had. */
+static void offer_narrow_types(Flow *flow, AmptWord *word, TokenId token)
+{
+    const Text *text = flow->text;
+    if (!word->text[AMPT_FLOAT]) return;
+    if (!g_str_equal(word->text[AMPT_FLOAT], "float"))
+        slot_mark(flow, word->slot, SLOT_WIDE);
+    else if (text_file_of(text, token)->beyond_cuda)
+        slot_keep_wide(flow, word->slot, "its type is written in a file that is not only compiled as CUDA C++14 or later", token);
+    else if (text_is(text, token - 1, "volatile") || text_is(text, token - 2, "volatile") || text_is(text, token + 1, "volatile"))
+        slot_keep_wide(flow, word->slot, "it is volatile", token);
+    for (AmptLevel level = AMPT_HALF; level <= AMPT_BFLOAT16; level++) word->text[level] = ampt_type_name(level);
+}
+
 /* Returns the word's index. One piece of text has one slot, however many expressions reach it. */
 static int add_keyed(Flow *flow, AmptWord word, TokenId token, guint offset)
 {
     word.instance = flow_owner(flow, token);
     g_hash_table_add(flow->instance->words, GUINT_TO_POINTER(token));
+    if (word.single) slot_mark(flow, word.slot, SLOT_SINGLE);
+    offer_narrow_types(flow, &word, token);
     if (word.written && (!word.instance || !flow_can_edit(flow, token))) {
         slot_tie(flow, word.slot, word.written, token);
         return -1;
@@ -19,13 +35,14 @@ static int add_keyed(Flow *flow, AmptWord word, TokenId token, guint offset)
         slot_pin(flow, word.slot, "it is written in code that is not to be edited", token);
         return -1;
     }
-    const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(flow->word_at, flow_key(word.instance, offset)));
+    void *key = flow_key(2 * word.instance + word.single, offset);
+    const guint known = GPOINTER_TO_UINT(g_hash_table_lookup(flow->word_at, key));
     if (known) {
         slot_tie(flow, word.slot, word_at(flow, known - 1)->slot, token);
         return (int)known - 1;
     }
     g_array_append_val(flow->program->words, word);
-    g_hash_table_insert(flow->word_at, flow_key(word.instance, offset),
+    g_hash_table_insert(flow->word_at, key,
                         GUINT_TO_POINTER(flow->program->words->len));
     return (int)flow->program->words->len - 1;
 }
@@ -43,7 +60,7 @@ static AmptWord describe(const Flow *flow, const Word *word, AmptSlot slot)
                       .slot = slot,
                       .written = word->written,
                       .twin = word->twin,
-                      .previous = -1};
+                      .previous = -1, .single = word->single};
 }
 
 static void bind_rest(Flow *flow, const Spelling *spelling, AmptSlot slot)
@@ -56,7 +73,8 @@ static void bind_rest(Flow *flow, const Spelling *spelling, AmptSlot slot)
     for (guint i = 0; spelling_is_empty(spelling) && instance->function &&
                       i < g_slist_length(instance->function->type_parameters);
          i++)
-        slot_pin(flow, instance->arguments[i], spelling->problem, spelling->first);
+        if (slot_is_single(flow, instance->arguments[i]) == slot_is_single(flow, slot))
+            slot_pin(flow, instance->arguments[i], spelling->problem, spelling->first);
 }
 
 void words_bind(Flow *flow, const Spelling *spelling, AmptSlot slot)
@@ -128,16 +146,38 @@ bool words_declare(Flow *flow, const Decl *decl)
 {
     const AmptSlot slot = slot_of(flow, decl);
     bool deduced = false;
-    for (GSList *at = decl->written; at && decl->type->doubles; at = at->next) {
+    /* A float keeps its type, also where it is declared together with an array that does not. */
+    const bool kept = !decl->type->lowers && decl->type->leaf == LEAF_FLOAT && flow->request->levels & AMPT_NARROW_LEVELS;
+    for (GSList *at = decl->written; at && (decl->type->lowers || kept); at = at->next) {
         const Written *written = at->data;
         const Spelling spelling = spelling_of_declaration(flow, written, decl->type);
+        if (kept && (spelling.problem || spelling.deduced)) continue;
         bind_declarator(flow, &spelling, written, slot);
         deduced |= spelling.deduced;
         /* All that one `auto` declares has one type. */
-        const AmptWord same = {.span = flow_span(flow, written->first, written->first), .slot = slot};
+        const AmptWord same = {.span = flow_span(flow, written->first, written->first), .slot = slot, .single = type_is_single(decl->type)};
         if (spelling.deduced && flow_can_edit(flow, written->first)) words_add(flow, same, written->first);
     }
     return deduced;
+}
+
+static void keep_parameter(Flow *flow, guint index, const TypeParameter *parameter, TokenId first, TokenId end)
+{
+    static const char reason[] = "the template uses its type in a way that cannot be followed";
+    const bool single = type_is_single(parameter->type);
+    for (TokenId id = first; id < end; id++) {
+        const Token *token = text_token(flow->text, id);
+        if (!g_str_equal(parameter->name, token->text) || g_hash_table_contains(flow->instance->words, GUINT_TO_POINTER(id)))
+            continue;
+        if (token->in_alias || token->directive) {
+            if (single) slot_pin(flow, flow->instance->arguments[index], reason, id);
+            continue;
+        }
+        const Spelling spelling = (single ? spelling_of_singles : spelling_of_tokens)(flow, id, id + 1, 0);
+        const AmptSlot kept = slot_new(flow);
+        slot_pin(flow, kept, reason, id);
+        words_bind(flow, &spelling, kept);
+    }
 }
 
 void words_keep_unmet_parameters(Flow *flow)
@@ -148,17 +188,15 @@ void words_keep_unmet_parameters(Flow *flow)
     /* A constructor names its base classes before its body, and they follow the object. */
     TokenId start = definition->name + 1;
     while (function->constructor && start < definition->last && !text_is(flow->text, start, "{")) start++;
-    for (TokenId id = start; id < definition->last; id++) {
-        const Token *token = text_token(flow->text, id);
-        if (!token->identifier || token->in_alias || token->directive ||
-            g_hash_table_contains(flow->instance->words, GUINT_TO_POINTER(id)))
-            continue;
-        for (GSList *at = function->type_parameters; at; at = at->next) {
-            if (!g_str_equal(((TypeParameter *)at->data)->name, token->text)) continue;
-            const Spelling spelling = spelling_of_tokens(flow, id, id + 1, 0);
-            const AmptSlot kept = slot_new(flow);
-            slot_pin(flow, kept, "the template uses its type in a way that cannot be followed", id);
-            words_bind(flow, &spelling, kept);
+    guint index = 0;
+    for (GSList *at = function->type_parameters; at; at = at->next, index++) {
+        const TypeParameter *parameter = at->data;
+        if (!type_is_single(parameter->type)) keep_parameter(flow, index, parameter, start, definition->last);
+        /* The walk meets no plain float, not even in the signature. */
+        for (GSList *all = function->source->declarations; all && type_is_single(parameter->type); all = all->next) {
+            const Declaration *declaration = all->data;
+            const TokenId header = text_closer(flow->text, declaration->first + 1);
+            keep_parameter(flow, index, parameter, MAX(header, declaration->first), declaration->last);
         }
     }
 }
@@ -186,7 +224,7 @@ void words_share(Flow *flow)
         /* One macro may declare several variables at one token. */
         const Token *token = text_token(flow->text, owned->token);
         if (text_macros_named(flow->text, owned->token) || !token->file) continue;
-        void *key = flow_key(owned->timed, owned->token);
+        void *key = flow_key(2 * owned->timed + slot_is_single(flow, owned->slot), owned->token);
         const AmptSlot first = GPOINTER_TO_UINT(g_hash_table_lookup(first_slots, key));
         if (first)
             slot_tie(flow, first, owned->slot, owned->token);

@@ -70,7 +70,7 @@ static bool choose_vector(const AmptProgram *program, Base base, char **settings
     for (guint i = 0; i < count; i++) {
         const AmptGene *gene = &genes[i];
         vector[i] = base.random  ? random_level(gene, base.random)
-                    : base.level ? ampt_gene_nearest_level(gene, *base.level)
+                    : base.level && gene->kind != AMPT_COPY ? ampt_gene_nearest_level(gene, *base.level)
                                  : gene->original;
         if (gene->array >= 0 && named[gene->array] != UNSET)
             vector[i] = ampt_gene_nearest_level(gene, named[gene->array]);

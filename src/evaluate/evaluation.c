@@ -5,6 +5,8 @@
 #include "ampt/process.h"
 #include "ampt/statistics.h"
 
+#include <math.h>
+
 #include <sys/file.h>
 
 static const double kernel_resolution = 0.005, wall_resolution = 0.02;
@@ -25,6 +27,13 @@ AmptSearchSpace ampt_bench_space(const AmptBench *bench, const AmptWorkload *wor
     space.genes = ampt_program_genes(bench->program, &space.extra_count);
     space.extra_count -= space.gene_count = workload->gene_count;
     space.edges = ampt_program_edges(bench->program, &space.edge_count);
+    for (guint i = 0; i < bench->project->outputs->len; i++) {
+        const AmptOutput *output = &g_array_index(bench->project->outputs, AmptOutput, i);
+        const bool relative = output->metric == AMPT_RELATIVE_L2 || output->metric == AMPT_RELATIVE_MAX;
+        if (output->metric != AMPT_EXACT)
+            space.relative_tolerance = MAX(space.relative_tolerance, relative ? output->tolerance : INFINITY);
+    }
+    if (!bench->project->outputs->len) space.relative_tolerance = INFINITY;
     return space;
 }
 

@@ -249,6 +249,11 @@ const AmptShortcuts *ampt_evaluator_shortcuts(const AmptEvaluator *evaluator)
     return evaluator->shortcuts;
 }
 
+bool ampt_evaluator_hosts(const AmptEvaluator *evaluator)
+{
+    return evaluator->shortcuts && ampt_shortcuts_hosts(evaluator->shortcuts);
+}
+
 void ampt_evaluator_end(AmptEvaluator *evaluator)
 {
     if (hosts_of(evaluator)) ampt_hosts_stop(hosts_of(evaluator));

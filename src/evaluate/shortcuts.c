@@ -66,8 +66,7 @@ void ampt_shortcuts_free(AmptShortcuts *shortcuts)
     g_free(shortcuts);
 }
 
-/* Completes "it ...", or is NULL. */
-static const char *difference(const AmptBench *bench, const AmptSample *sample, const AmptSample *ordinary)
+const char *ampt_shortcuts_difference(const AmptBench *bench, const AmptSample *sample, const AmptSample *ordinary)
 {
     if (sample->message) return sample->message;
     if (sample->run->launches != ordinary->run->launches) return "launched another number of kernels";
@@ -88,7 +87,7 @@ static AmptSample *run_original(AmptShortcuts *shortcuts, const AmptSample *ordi
     const AmptBuild build = {shortcuts->workspace, shortcuts->hosts};
     g_autoptr(AmptSample) sample =
         ampt_sample_candidate(shortcuts->bench, build, ordinary, AMPT_RUN_TIMED, &failure);
-    const char *fault = sample ? difference(shortcuts->bench, sample, ordinary) : NULL;
+    const char *fault = sample ? ampt_shortcuts_difference(shortcuts->bench, sample, ordinary) : NULL;
     g_autofree char *reason = fault    ? g_strconcat("otherwise the original ", fault, NULL)
                               : sample ? NULL
                                        : g_strdup(failure->message);

@@ -15,6 +15,9 @@ bool ampt_shortcuts_check(AmptShortcuts *shortcuts, const AmptSample *ordinary, 
                           AmptSample **repeat, GError **error);
 
 /* The AmptShortcut flags in use. */
+/* How a run that took them differs from an ordinary one. It completes "it ...", or is NULL. */
+const char *ampt_shortcuts_difference(const AmptBench *bench, const AmptSample *sample, const AmptSample *ordinary);
+
 guint ampt_shortcuts_taken(const AmptShortcuts *shortcuts);
 /* Why not all are, or NULL. */
 const char *ampt_shortcuts_obstacle(const AmptShortcuts *shortcuts);

@@ -46,7 +46,7 @@ bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char 
         if (sscanf(*line, AMPT_TRACE_KERNEL "%n", &nanoseconds, &launches, &name) == 2) {
             add_kernel(run->kernel_times, kernels, *line + name, (double)nanoseconds * 1e-9);
             run->kernel_seconds += (double)nanoseconds * 1e-9;
-            run->launches += launches;
+            if (!strstr(*line + name, AMPT_CONVERTER)) run->launches += launches;
         } else if (sscanf(*line, AMPT_TRACE_END, &failed_calls, &code) == 2) {
             sample->failed_calls += failed_calls;
             if (!sample->first_cuda_error) sample->first_cuda_error = code;

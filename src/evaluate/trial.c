@@ -1,10 +1,13 @@
 #include "evaluate/shortcuts.h"
 #include "evaluate/store.h"
 
+#include <stdatomic.h>
 #include <sys/file.h>
 
 /* More CUDA contexts than this start no faster together, and each takes memory. */
 enum { MOST_RUNS_ON_A_GPU = 4 };
+/* A finalist is hosted only after it has given the same results as its clean build on so many inputs. */
+enum { AGREEMENTS = 4 };
 
 typedef struct {
     AmptBuild original, finalist;
@@ -16,6 +19,8 @@ struct AmptTrial {
     Builds plain, quick;
     GThreadPool *checkers;
     GAsyncQueue *checked;
+    atomic_uint agreements;
+    atomic_bool disagreed;
 };
 
 typedef struct {
@@ -76,11 +81,25 @@ static void check_among(const AmptTrial *trial, Builds builds, Check *check, int
     run_both(trial, builds, check, AMPT_RUN_UNTIMED);
 }
 
+static void compare_with_hosted(AmptTrial *trial, const Check *check)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(AmptSample) hosted =
+        ampt_sample_candidate(trial->bench, trial->quick.finalist, check->original, AMPT_RUN_UNTIMED, &failure);
+    if (hosted && !ampt_shortcuts_difference(trial->bench, hosted, check->finalist))
+        trial->agreements++;
+    else
+        trial->disagreed = true;
+}
+
 static void check_input(gpointer data, gpointer context)
 {
     Check *check = data;
-    const AmptTrial *trial = context;
-    check_among(trial, trial->quick, check, LOCK_SH);
+    AmptTrial *trial = context;
+    const bool trusted = trial->agreements >= AGREEMENTS && !trial->disagreed;
+    check_among(trial, (Builds){trial->quick.original, (trusted ? trial->quick : trial->plain).finalist}, check, LOCK_SH);
+    if (!trusted && !trial->disagreed && trial->quick.finalist.hosts && check->finalist && !check->finalist->message)
+        compare_with_hosted(trial, check);
     /* A fault may be that of the crowd, which can use up memory or cores. */
     const AmptOutcome outcome = check->finalist ? check->finalist->run->outcome : AMPT_CRASHED;
     if (outcome >= AMPT_CRASHED)

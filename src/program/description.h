@@ -1,7 +1,7 @@
 /* The plain description of a program that the analysis builds and the rewriter reads.
  *
  * A slot is something that has a level: a declared type, a cast, a math call. Slots that must agree share
- * a gene; one without a gene stays double. Every integer of the program keeps its value in every
+ * a gene; one without a gene keeps its type, which is double unless its user says `single`. Every integer of the program keeps its value in every
  * candidate, except for the byte counts that are listed here. */
 #pragma once
 
@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const char *path;
     AmptSpan span;
+    guint top; /* where a definition can go that all its code may use */
 } AmptFile;
 
 /* Edits belong to an instance: one call of a helper that can be copied, or 0 for all other text. */
@@ -35,6 +36,7 @@ typedef struct {
     int previous; /* or -1 */
     AmptSpan specifiers, comma;
     guint declarator;
+    bool single;
 } AmptWord;
 
 /* The float twin of an alias such as `typedef double Triple[3];`, and where it goes. */
@@ -50,6 +52,7 @@ typedef struct {
     AmptInstance instance;
     bool operand; /* of a larger expression */
     bool compound;
+    bool single;
 } AmptScale;
 
 typedef enum {
@@ -126,7 +129,43 @@ typedef struct {
     AmptInstance instance;
     guint top; /* where the wrapper can be defined */
     bool uses_defaults;
+    bool single;
+    bool can_launch; /* the GPU can do the converting */
 } AmptCrossing;
+
+/* A use of an array's element. */
+typedef struct {
+    AmptSlot slot;
+    AmptInstance instance;
+    AmptSpan cast; /* what must be cast to float if it is stored in 16 bits */
+    guint body;
+    double rounds; /* 0 if it is not timed */
+} AmptElement;
+
+/* A kernel's loop over elements. It is packed if one of its arrays is stored in 16 bits. */
+typedef struct {
+    GArray *arrays; /* of AmptSlot */
+    AmptSlot arithmetic;
+    AmptInstance instance;
+    guint body;
+    AmptSpan head; /* what the call of packed::for_each replaces */
+    guint end;     /* where the call's remaining arguments go */
+    /* The call's parts: up to its first function's body, that body's end, the function on pairs or NULL, and
+     * the arrays. */
+    const char *opening, *closing, *pairs, *arguments;
+    GArray *signatures; /* of guint: where the kernel's declarations get a parameter for the original blocks */
+    bool spread;        /* over the threads, so that fewer are needed */
+} AmptLoop;
+
+/* The name of that parameter. */
+#define AMPT_BLOCKS "unpacked_blocks"
+
+typedef struct {
+    guint body; /* of the kernel */
+    AmptInstance instance;
+    AmptSpan grid;
+    guint end; /* of the last argument */
+} AmptLaunch;
 
 /* How the names of the patch's approximate functions begin. */
 #define AMPT_APPROXIMATE "approx_"
@@ -180,7 +219,8 @@ struct AmptProgram {
     GPtrArray *visits;    /* for each body, a GArray of AmptVisits */
     GArray *gene_of_slot; /* of int, -1 for none */
     GArray *words, *definitions, *scales, *nodes, *roots, *crossings, *helpers, *helper_calls,
-        *approximations;
+        *approximations, *elements, *loops, *launches;
+    AmptSlot copies;
     guint instance_count, site_count;
     bool times_kernels;
     GStringChunk *strings;
@@ -213,3 +253,13 @@ static inline AmptLevel ampt_retyped_level(const AmptRetyped *retyped, AmptSlot 
 {
     return MIN(ampt_retyped_choice(retyped, slot), AMPT_FLOAT);
 }
+
+/* The level of an array's elements. */
+static inline AmptLevel ampt_retyped_storage(const AmptRetyped *retyped, AmptSlot slot, bool single)
+{
+    const AmptLevel choice = ampt_retyped_choice(retyped, slot);
+    return choice >= AMPT_HALF ? choice : single ? AMPT_FLOAT : MIN(choice, AMPT_FLOAT);
+}
+
+/* The name of the C type for one of those. */
+const char *ampt_type_name(AmptLevel level);

@@ -7,6 +7,13 @@ static void clear_helper(void *data)
     g_array_unref(helper->instances);
 }
 
+static void clear_loop(void *data)
+{
+    AmptLoop *loop = data;
+    g_array_unref(loop->arrays);
+    g_array_unref(loop->signatures);
+}
+
 AmptProgram *ampt_program_new(void)
 {
     AmptProgram *program = g_new0(AmptProgram, 1);
@@ -29,6 +36,10 @@ AmptProgram *ampt_program_new(void)
     g_array_set_clear_func(program->helpers, clear_helper);
     program->helper_calls = g_array_new(FALSE, TRUE, sizeof(AmptHelperCall));
     program->approximations = g_array_new(FALSE, TRUE, sizeof(AmptApproximation));
+    program->elements = g_array_new(FALSE, TRUE, sizeof(AmptElement));
+    program->loops = g_array_new(FALSE, TRUE, sizeof(AmptLoop));
+    g_array_set_clear_func(program->loops, clear_loop);
+    program->launches = g_array_new(FALSE, TRUE, sizeof(AmptLaunch));
     program->instance_count = program->site_count = 1;
     program->strings = g_string_chunk_new(1 << 14);
     return program;
@@ -40,7 +51,7 @@ void ampt_program_free(AmptProgram *program)
     GArray *arrays[] = {program->files,   program->genes,        program->pinned,  program->notes,
                         program->edges,   program->gene_of_slot, program->words,   program->definitions,
                         program->scales,  program->nodes,        program->roots,   program->crossings,
-                        program->helpers, program->helper_calls, program->kernels, program->approximations};
+                        program->helpers, program->helper_calls, program->kernels, program->approximations, program->elements, program->loops, program->launches};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
     g_ptr_array_unref(program->visits);
     g_string_free(program->text, TRUE);
@@ -87,8 +98,13 @@ bool ampt_program_times_kernels(const AmptProgram *program)
 const char *ampt_level_name(AmptLevel level)
 {
     static const char *const names[] = {
-        [AMPT_DOUBLE] = "double", [AMPT_FLOAT] = "float", [AMPT_FAST] = "fast"};
+        [AMPT_DOUBLE] = "double", [AMPT_FLOAT] = "float", [AMPT_FAST] = "fast", [AMPT_HALF] = "half", [AMPT_BFLOAT16] = "bfloat16"};
     return names[level];
+}
+
+const char *ampt_type_name(AmptLevel level)
+{
+    return level == AMPT_HALF ? "half_value" : level == AMPT_BFLOAT16 ? "bfloat16_value" : ampt_level_name(level);
 }
 
 const char *ampt_gene_kind_name(AmptGeneKind kind)
@@ -97,7 +113,7 @@ const char *ampt_gene_kind_name(AmptGeneKind kind)
                                         [AMPT_STORAGE] = "storage",
                                         [AMPT_LOAD] = "load",
                                         [AMPT_CALL] = "call",
-                                        [AMPT_LITERAL] = "literal"};
+                                        [AMPT_LITERAL] = "literal", [AMPT_LOOP] = "loop", [AMPT_COPY] = "copy"};
     return names[kind];
 }
 
@@ -110,7 +126,6 @@ GBytes *ampt_original_vector(const AmptGene *genes, guint count)
 
 AmptLevel ampt_gene_nearest_level(const AmptGene *gene, AmptLevel level)
 {
-    for (int above = level; above >= 0; above--)
-        if (gene->levels & 1U << above) return above;
-    return gene->original;
+    if (gene->levels & 1U << level) return level;
+    return level > AMPT_FLOAT && gene->levels & 1U << AMPT_FLOAT ? AMPT_FLOAT : gene->original;
 }

@@ -135,19 +135,29 @@ static int compare_items(gconstpointer first, gconstpointer second)
     return a->part != b->part ? (int)a->part - (int)b->part : (int)a->block - (int)b->block;
 }
 
-static GArray *list_approximations(const AmptProgram *program)
+static void add_refinement(const AmptProgram *program, AmptSlot slot, guint body, AmptRefinable work, GArray *list)
 {
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(AmptApproximable));
+    const int gene = g_array_index(program->gene_of_slot, int, slot);
+    if (gene < 0 || g_array_index(program->genes, AmptGene, gene).levels < 1U << AMPT_FAST || work.times == 0) return;
+    const GArray *visits = program->visits->pdata[body];
+    for (const AmptVisits *visit = &g_array_index(visits, AmptVisits, 0), *end = visit + visits->len; visit < end; visit++)
+        g_array_append_vals(list, &(AmptRefinable){work.work, gene, visit->part, visit->times * work.times}, 1);
+}
+
+static GArray *list_refinements(const AmptProgram *program)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(AmptRefinable));
     for (guint i = 0; i < program->approximations->len; i++) {
         const AmptApproximation *use = &g_array_index(program->approximations, AmptApproximation, i);
-        const int gene = g_array_index(program->gene_of_slot, int, use->slot);
-        if (gene < 0 || !(g_array_index(program->genes, AmptGene, gene).levels & 1U << AMPT_FAST)) continue;
-        const GArray *visits = program->visits->pdata[use->body];
-        for (guint j = 0; j < visits->len; j++) {
-            const AmptVisits *visit = &g_array_index(visits, AmptVisits, j);
-            const AmptApproximable work = {use->work, gene, visit->part, visit->times * use->rounds};
-            g_array_append_val(list, work);
-        }
+        add_refinement(program, use->slot, use->body, (AmptRefinable){use->work, .times = use->rounds}, list);
+    }
+    for (guint i = 0; i < program->elements->len; i++) {
+        const AmptElement *use = &g_array_index(program->elements, AmptElement, i);
+        add_refinement(program, use->slot, use->body, (AmptRefinable){AMPT_ACCESS, .times = use->rounds}, list);
+    }
+    for (guint i = 0; i < program->loops->len; i++) {
+        const AmptLoop *loop = &g_array_index(program->loops, AmptLoop, i);
+        add_refinement(program, loop->arithmetic, loop->body, (AmptRefinable){AMPT_ARITHMETIC, .times = 1}, list);
     }
     return list;
 }
@@ -168,7 +178,7 @@ AmptWorkload *ampt_workload_new(const AmptProgram *program)
     *workload =
         (AmptWorkload){count_typed_genes(program), (program->times_kernels ? program->kernels->len : 0) + 1,
                        g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                       g_array_new(FALSE, FALSE, sizeof(AmptWorkItem)), list_approximations(program)};
+                       g_array_new(FALSE, FALSE, sizeof(AmptWorkItem)), list_refinements(program)};
     g_autoptr(GHashTable) conditions =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GHashTable) items =
@@ -192,7 +202,7 @@ void ampt_workload_free(AmptWorkload *workload)
 {
     g_ptr_array_unref(workload->conditions);
     g_array_unref(workload->items);
-    g_array_unref(workload->approximations);
+    g_array_unref(workload->refinements);
     g_free(workload);
 }
 

@@ -155,7 +155,7 @@ AmptProgram *ampt_original_analyze(const AmptOriginal *original, GError **error)
                                          .tune_functions = project->tune_functions,
                                          .leave_files = project->leave_files,
                                          .leave_functions = project->leave_functions,
-                                         .exact = project->exact};
+                                         .levels = project->levels};
     return ampt_analyze(&request, error);
 }
 

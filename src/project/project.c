@@ -193,7 +193,7 @@ static void read_levels(AmptProject *project, const Settings *settings)
         allowed |= 1U << ampt_node_choice(settings->document, items->pdata[i], "level", names);
     if (!(allowed & 1U << AMPT_FLOAT))
         ampt_node_reject(settings->document, setting(settings, "levels"), "levels must include float");
-    project->exact = !(allowed & 1U << AMPT_FAST);
+    project->levels = allowed;
 }
 
 static guint read_count(const Settings *settings, const char *key, guint otherwise)

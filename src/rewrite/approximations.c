@@ -43,7 +43,7 @@ static void define_in_file(Editor *editor, const GPtrArray *uses, const AmptFile
         top = MIN(top, use->top);
         if (g_hash_table_add(defined, (gpointer)use->formula)) append_definition(code, use->formula);
     }
-    if (top != G_MAXUINT) editor_define(editor, file, top, code);
+    if (top != G_MAXUINT) editor_define(editor, file, top, code, false);
 }
 
 void edit_approximations(Editor *editor)

@@ -36,13 +36,13 @@ const char *editor_line_end(const Editor *editor, guint offset)
     return end && end[-1] == '\r' ? "\r\n" : "\n";
 }
 
-void editor_define(Editor *editor, const AmptFile *file, guint top, GString *code)
+void editor_define(Editor *editor, const AmptFile *file, guint top, GString *code, bool first)
 {
     if (top > file->span.begin) g_string_prepend_c(code, '\n');
     if (editor->program->text->str[top] != '\n' && editor->program->text->str[top] != '\r')
         g_string_append_c(code, '\n');
     g_string_replace(code, "\n", editor_line_end(editor, top), 0);
-    editor_add(editor, 0, (AmptSpan){top, top}, EDIT_INSERT,
+    editor_add(editor, 0, (AmptSpan){top, top + first}, EDIT_INSERT,
                g_string_chunk_insert(editor->strings, code->str));
 }
 

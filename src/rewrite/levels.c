@@ -7,12 +7,13 @@ static void wrap(Editor *editor, AmptInstance instance, AmptSpan span, const cha
 }
 
 /* NULL if the word stays as it is written. */
-static const char *new_spelling(const Editor *editor, const AmptWord *word)
+static const char *new_spelling(Editor *editor, const AmptWord *word)
 {
     if (ampt_retyped_choice(editor->retyped, word->slot) == AMPT_FAST && word->text[AMPT_FAST])
         return word->text[AMPT_FAST];
-    const AmptLevel level = ampt_retyped_level(editor->retyped, word->slot);
-    return level == ampt_retyped_level(editor->retyped, word->written) ? NULL : word->text[level];
+    const AmptLevel level = ampt_retyped_storage(editor->retyped, word->slot, word->single);
+    if (level == ampt_retyped_storage(editor->retyped, word->written, word->single) || !word->text[level]) return NULL;
+    return level >= AMPT_HALF ? editor_type(editor, word->span.begin, level) : word->text[level];
 }
 
 /* `double a, b;` becomes `double a; float b;`. */
@@ -64,12 +65,22 @@ static void edit_scales(Editor *editor)
 {
     for (guint i = 0; i < editor->program->scales->len; i++) {
         const AmptScale *scale = &g_array_index(editor->program->scales, AmptScale, i);
-        const AmptLevel from = ampt_retyped_level(editor->retyped, scale->from),
-                        to = ampt_retyped_level(editor->retyped, scale->to);
+        const AmptLevel from = ampt_retyped_storage(editor->retyped, scale->from, scale->single),
+                        to = ampt_retyped_storage(editor->retyped, scale->to, scale->single);
         if (from == to) continue;
         wrap(editor, scale->instance, scale->span, &"(("[2 - scale->operand - scale->compound],
              editor_string(editor, "%s / sizeof(%s) * sizeof(%s)%s", scale->compound ? ")" : "",
-                           ampt_level_name(from), ampt_level_name(to), scale->operand ? ")" : ""));
+                           editor_type(editor, scale->span.begin, from), editor_type(editor, scale->span.begin, to), scale->operand ? ")" : ""));
+    }
+}
+
+/* The cast is made narrower than the element, so that any other goes around it. */
+static void edit_elements(Editor *editor)
+{
+    for (guint i = 0; i < editor->program->elements->len; i++) {
+        const AmptElement *element = &g_array_index(editor->program->elements, AmptElement, i);
+        if (element->cast.begin && ampt_retyped_choice(editor->retyped, element->slot) >= AMPT_HALF)
+            wrap(editor, element->instance, (AmptSpan){element->cast.begin, element->cast.end - 1}, "(float)", "");
     }
 }
 
@@ -77,5 +88,6 @@ void edit_levels(Editor *editor)
 {
     edit_words(editor);
     edit_nodes(editor);
+    edit_elements(editor);
     edit_scales(editor);
 }

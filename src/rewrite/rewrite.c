@@ -80,11 +80,14 @@ AmptRewrite *ampt_rewrite(const AmptProgram *program, const guint8 *vector)
     g_autoptr(AmptRetyped) retyped = ampt_retype(program, vector);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 12);
     g_autofree GArray **edits = g_new0(GArray *, program->instance_count);
-    Editor editor = {program, retyped, edits, strings};
+    g_autofree guint *support = g_new0(guint, program->files->len);
+    Editor editor = {program, retyped, edits, strings, support};
     edit_levels(&editor);
     edit_crossings(&editor);
     edit_approximations(&editor);
+    edit_loops(&editor);
     edit_helpers(&editor);
+    edit_support(&editor);
     edits_normalise(edits[0]);
 
     AmptRewrite *rewrite = g_new(AmptRewrite, 1);

@@ -9,6 +9,7 @@ typedef struct {
     const AmptFile *file;
     guint top;
     bool uses_defaults;
+    bool launches; /* the GPU converts what is large */
 } Wrapper;
 
 static char *parameter_name(const char *parameter)
@@ -30,7 +31,7 @@ static void append_head(GString *code, const Wrapper *wrapper)
 {
     const AmptGate *gate = wrapper->gate;
     g_string_append_printf(code, "/* %s of values that are held as %s and passed as $. */\n", gate->name,
-                           ampt_level_name(wrapper->held));
+                           ampt_type_name(wrapper->held));
     if (strstr(gate->name, "Symbol")) g_string_append(code, "template <class Symbol>\n");
     g_string_append_printf(code, "static inline %s %s(", gate->result, wrapper->name);
     for (guint i = 0; gate->parameters[i]; i++) {
@@ -62,7 +63,7 @@ static void append_call(GString *code, const AmptGate *gate)
  * faults than the narrower transfer saves. */
 static void append_pieces(GString *code, const Wrapper *wrapper)
 {
-    const char *held = ampt_level_name(wrapper->held);
+    const char *held = ampt_type_name(wrapper->held);
     const bool sends = wrapper->gate->buffers[0].read;
     g_string_append_printf(
         code,
@@ -75,13 +76,26 @@ static void append_pieces(GString *code, const Wrapper *wrapper)
         wrapper->name, wrapper->gate->waits ? ", stream" : "", sends ? "$" : held, sends ? held : "$");
 }
 
+static void append_launch(GString *code, const Wrapper *wrapper)
+{
+    const bool sends = wrapper->gate->buffers[0].read;
+    g_string_append_printf(code,
+        "#ifdef __CUDACC__\n"
+        "    cudaError_t outcome;\n"
+        "    if (copy_converted(($ *)%s, (%s *)%s, bytes / sizeof($), kind, %s, &outcome)) return outcome;\n"
+        "#endif\n",
+        sends ? "to" : "from", ampt_type_name(wrapper->held), sends ? "from" : "to", wrapper->gate->waits ? "stream" : "0");
+}
+
 static void append_definition(GString *code, const Wrapper *wrapper)
 {
     const AmptGate *gate = wrapper->gate;
-    const char *held = ampt_level_name(wrapper->held);
+    const char *held = ampt_type_name(wrapper->held);
     g_autoptr(GString) after = g_string_new(NULL);
     append_head(code, wrapper);
-    if (gate->direction && !strstr(gate->name, "Symbol")) append_pieces(code, wrapper);
+    if (wrapper->launches)
+ append_launch(code, wrapper);
+    else if (gate->direction && !strstr(gate->name, "Symbol")) append_pieces(code, wrapper);
     if (gate->waits) g_string_append(code, "    cudaStreamSynchronize(stream);\n");
     for (const AmptBuffer *buffer = gate->buffers; buffer < gate->buffers + buffer_count(gate); buffer++) {
         g_autofree char *name = parameter_name(gate->parameters[buffer->argument]);
@@ -103,7 +117,7 @@ static void append_definition(GString *code, const Wrapper *wrapper)
     append_call(code, gate);
     g_string_append_printf(code, "%s%s}\n", after->str,
                            g_str_equal(gate->result, "void") ? "" : "    return result;\n");
-    g_string_replace(code, "$", ampt_level_name(wrapper->wire), 0);
+    g_string_replace(code, "$", ampt_type_name(wrapper->wire), 0);
 }
 
 /* The first wrapper that a file needs brings the header, and all stand before the file's first use. */
@@ -128,7 +142,7 @@ static void define_in_file(Editor *editor, const GArray *wrappers, const AmptFil
         append_definition(code, &merged);
         if (elsewhere) g_string_append(code, "#endif\n");
     }
-    if (top != G_MAXUINT) editor_define(editor, file, top, code);
+    if (top != G_MAXUINT) editor_define(editor, file, top, code, false);
 }
 
 static void note_wrapper(GArray *wrappers, const Wrapper *wrapper)
@@ -143,6 +157,17 @@ static void note_wrapper(GArray *wrappers, const Wrapper *wrapper)
     g_array_append_val(wrappers, *wrapper);
 }
 
+/* Between double and float, one side's name is enough. */
+static const char *name_wrapper(Editor *editor, const Wrapper *wrapper)
+{
+    const AmptBuffer *buffer = &wrapper->gate->buffers[0];
+    const char *use = !buffer->written ? "from" : buffer->read ? "on" : "into";
+    const bool narrow = MAX(wrapper->held, wrapper->wire) >= AMPT_HALF;
+    return g_string_chunk_insert_const(editor->strings,
+        editor_string(editor, "%s_%s_%s%s%s", wrapper->gate->name, use, ampt_level_name(wrapper->held),
+                      narrow ? "_as_" : "", narrow ? ampt_level_name(wrapper->wire) : ""));
+}
+
 void edit_crossings(Editor *editor)
 {
     const AmptProgram *program = editor->program;
@@ -150,16 +175,17 @@ void edit_crossings(Editor *editor)
     for (guint i = 0; i < program->crossings->len; i++) {
         const AmptCrossing *crossing = &g_array_index(program->crossings, AmptCrossing, i);
         Wrapper wrapper = {.gate = crossing->gate,
-                           .held = ampt_retyped_level(editor->retyped, crossing->held),
-                           .wire = ampt_retyped_level(editor->retyped, crossing->wire),
+                           .held = ampt_retyped_storage(editor->retyped, crossing->held, crossing->single),
+                           .wire = ampt_retyped_storage(editor->retyped, crossing->wire, crossing->single),
                            .top = crossing->top,
                            .uses_defaults = crossing->uses_defaults};
         if (wrapper.held == wrapper.wire) continue;
-        const AmptBuffer *buffer = &crossing->gate->buffers[0];
-        const char *use = !buffer->written ? "from" : buffer->read ? "on" : "into";
-        wrapper.name = g_string_chunk_insert_const(
-            editor->strings,
-            editor_string(editor, "%s_%s_%s", crossing->gate->name, use, ampt_level_name(wrapper.held)));
+        /* The host has no quick way to 16 bits. */
+        wrapper.launches = crossing->can_launch && (wrapper.wire >= AMPT_HALF || ampt_retyped_choice(editor->retyped, program->copies) == AMPT_FAST);
+        if (wrapper.launches) editor_need(editor, crossing->top, SUPPORT_CONVERTER);
+        editor_type(editor, crossing->top, wrapper.held);
+        editor_type(editor, crossing->top, wrapper.wire);
+        wrapper.name = name_wrapper(editor, &wrapper);
         wrapper.file = editor_file_at(editor, crossing->top);
         editor_add(editor, crossing->instance, crossing->name, EDIT_REPLACE, wrapper.name);
         note_wrapper(wrappers, &wrapper);

@@ -86,14 +86,15 @@ void ampt_search_free(AmptSearch *search)
     g_free(search);
 }
 
-static bool has_fast_gene(GBytes *vector)
+static bool is_refined(GBytes *vector)
 {
     gsize size;
     const guint8 *levels = g_bytes_get_data(vector, &size);
-    return size && memchr(levels, AMPT_FAST, size);
+    while (size > 0 && levels[size - 1] <= AMPT_FLOAT) size--;
+    return size > 0;
 }
 
-/* The strategies learn nothing from a vector with `fast` genes, so they get it without those too. */
+/* The strategies learn nothing from a vector with genes below float, so they get it without those too. */
 void ampt_search_suggest(AmptSearch *search, GBytes *vector)
 {
     guint8 *levels = g_memdup2(g_bytes_get_data(vector, NULL), search->space.gene_count);
@@ -101,7 +102,7 @@ void ampt_search_suggest(AmptSearch *search, GBytes *vector)
         levels[gene] = MIN(levels[gene], AMPT_FLOAT);
     GBytes *exact = ampt_search_if_new(search, levels);
     if (exact) g_queue_push_head(&search->suggested, exact);
-    if (has_fast_gene(vector)) g_queue_push_head(&search->suggested, g_bytes_ref(vector));
+    if (is_refined(vector)) g_queue_push_head(&search->suggested, g_bytes_ref(vector));
 }
 
 GBytes *ampt_search_if_new(const AmptSearch *search, guint8 *levels)
@@ -126,7 +127,7 @@ GBytes *ampt_search_propose(AmptSearch *search)
         g_bytes_unref(vector);
     if (!vector && search->space.gene_count) vector = search->space.strategy->propose(search->state);
     /* Elites travel to all islands, so one is enough for the last stage. */
-    if (!vector && !search->pending && !search->space.island) vector = ampt_approximate_best(search);
+    if (!vector && !search->pending && !search->space.island) vector = ampt_refine_best(search);
     if (!vector) return NULL;
     g_hash_table_insert(search->seen, g_bytes_ref(vector), NULL);
     search->pending++;
@@ -160,7 +161,7 @@ void ampt_search_observe(AmptSearch *search, GBytes *vector, AmptScore score, co
     g_hash_table_insert(search->seen, g_bytes_ref(vector), individual);
     search->pending -= origin != AMPT_IMPORTED;
     search->measured += origin == AMPT_MEASURED;
-    if (has_fast_gene(vector)) return;
+    if (is_refined(vector)) return;
     admit(score.excess <= 1 ? search->passing : search->failing, individual);
     const bool improves = score.excess <= 1 && score.ratio < search->record * (1 - search->space.resolution);
     if (improves) search->record = score.ratio;

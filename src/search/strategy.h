@@ -50,8 +50,8 @@ static inline guint8 ampt_gene_level(const AmptGene *gene, bool low)
     return low ? ampt_gene_nearest_level(gene, AMPT_FLOAT) : gene->original;
 }
 
-/* The next vector that makes some of the best one's genes `fast`, or NULL. No proposal may be out. */
-GBytes *ampt_approximate_best(const AmptSearch *search);
+/* The next vector that takes some of the best one's genes below float, or NULL. No proposal may be out. */
+GBytes *ampt_refine_best(const AmptSearch *search);
 
 /* Takes over the levels, and adds the extra genes' original ones. NULL if the search has seen them. */
 GBytes *ampt_search_if_new(const AmptSearch *search, guint8 *levels);

@@ -212,7 +212,9 @@ bool ampt_finalist_try(AmptJob *job, AmptVerdict *verdict, double least, AmptFin
 {
     Finalist finalist = {job, verdict, least, .finding = AMPT_HOLDS};
     ampt_job_show(job, "building the finalist", ampt_finalist_estimate_seconds(job));
-    bool (*const steps[])(Finalist *, GError **) = {prepare, time_finalist, test_holdout};
+    /* Once a held-out test has failed, the next is more likely to end a finalist than its time is. */
+    const bool doubtful = ampt_history_holdout_tries(job->history) > 0 && !ampt_history_last(job->history, AMPT_VERDICT_TABLE) && !ampt_history_open_attempt(job->history);
+    bool (*const steps[])(Finalist *, GError **) = {prepare, doubtful ? test_holdout : time_finalist, doubtful ? time_finalist : test_holdout};
     for (guint i = 0; i < G_N_ELEMENTS(steps) && finalist.finding == AMPT_HOLDS && steps[i](&finalist, error);
          i++)
         continue;

@@ -38,6 +38,15 @@ static guint size_of(const AmptJob *job, guint attempt)
                job->options->assurance.pass_rate > 0 ? needed : 0);
 }
 
+/* Hosted runs take turns on the GPU, and the rest of them overlaps. 0 if they are not used. */
+static double hosted_pair_seconds(const AmptJob *job)
+{
+    const AmptEvaluation *baseline = ampt_history_totals(job->history)->first_baseline;
+    if (job->probe || job->reference || !ampt_evaluator_hosts(job->evaluator)) return 0;
+    const AmptRun *hosted = baseline->runs->pdata[baseline->runs->len - 1];
+    return 2 * fmax(hosted->device_seconds, hosted->wall_seconds / ampt_trial_width(&job->bench, false));
+}
+
 static double estimate_seconds(const AmptJob *job, bool all_ranks)
 {
     const AmptRun *run = ampt_job_typical_run(job);
@@ -47,8 +56,9 @@ static double estimate_seconds(const AmptJob *job, bool all_ranks)
                  sharing = all_ranks ? job->bench.placement->gpu_ranks : 1;
     /* Runs that share a GPU overlap only in part. */
     const double at_once = run->launches ? ranks / sharing * sqrt(width * sharing) : ranks * width;
-    return size_of(job, ampt_history_holdout_tries(job->history) + 1) * ampt_job_pair_seconds(job, run) /
-               at_once +
+    const guint inputs = size_of(job, ampt_history_holdout_tries(job->history) + 1);
+    const guint plain = hosted_pair_seconds(job) > 0 ? MIN(inputs, AMPT_FEWEST_HOSTED) : inputs;
+    return plain * ampt_job_pair_seconds(job, run) / at_once + (inputs - plain) * hosted_pair_seconds(job) * sharing / ranks +
            (all_ranks ? ampt_original_build_seconds(job->original) : 0);
 }
 

@@ -84,7 +84,7 @@ static double guess_search_seconds(const AmptJob *job)
     const AmptRun *run = ampt_history_totals(job->history)->first_baseline->runs->pdata[0];
     const double runs = (1.0 + search_input_count(job)) / 2, ranks = sqrt(ampt_cluster_size(job->cluster));
     const double candidates =
-        fmin(CANDIDATES_PER_ROOT * sqrt(job->workload->gene_count + !!job->workload->approximations->len),
+        fmin(CANDIDATES_PER_ROOT * sqrt(job->workload->gene_count + !!job->workload->refinements->len),
              (double)ampt_limits_budget_left(job) / runs);
     const double build =
         ampt_original_build_seconds(job->original) / MIN(AT_ONCE, job->bench.placement->cores);

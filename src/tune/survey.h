@@ -3,12 +3,14 @@
 
 #include "tune/job.h"
 
+/* With fewer inputs, checking that the patch can take the short cuts would cost more than they save. */
+enum { AMPT_FEWEST_HOSTED = 16 };
+
 typedef struct {
     GBytes *vector;
     AmptTrial *trial; /* rank 0's, if it has built the patch already */
     const GArray *inputs;
     bool all_ranks;
-    bool hosted;          /* the patch may take the short cuts, as the original always may */
     const char *activity; /* for the progress line */
     guint done_before;
     /* Gets each check's runs, and returns whether to go on. */

@@ -168,7 +168,7 @@ static bool check_fresh(Sweep *sweep, GError **error)
                       ranks, ranks == 1 ? "" : "s", job->setup->device);
     return ampt_archive_append(job->archive, AMPT_SWEEP_TABLE, &request, error) &&
            ampt_survey_lead(job,
-                            &(AmptSurvey){sweep->vector, .inputs = inputs, .all_ranks = true, .hosted = true,
+                            &(AmptSurvey){sweep->vector, .inputs = inputs, .all_ranks = true,
                                           .activity = "checking", sweep->done, record_check, sweep},
                             error);
 }

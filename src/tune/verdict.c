@@ -70,6 +70,23 @@ static void note_finding(Final *final, AmptFinding finding, double excess)
         final->error_bound = fmin(final->error_bound, excess);
 }
 
+static bool try_patch(Final *final, GBytes *vector, const char *digest, GError **error);
+
+/* Conversions on the host are the usual reason for a slower program. On the GPU they add some kernel time, so
+ * the search never asks for them. */
+static bool try_converting_on_gpu(Final *final, GBytes *vector, GError **error)
+{
+    guint count;
+    const AmptGene *genes = ampt_program_genes(final->job->program, &count);
+    guint8 *levels = g_memdup2(g_bytes_get_data(vector, NULL), count);
+    for (guint gene = 0; gene < count; gene++)
+        if (genes[gene].kind == AMPT_COPY) levels[gene] = AMPT_FAST;
+    g_autoptr(GBytes) changed = g_bytes_new_take(levels, count);
+    g_autoptr(AmptRewrite) rewrite = ampt_rewrite(final->job->program, levels);
+    g_autofree char *digest = ampt_patch_digest(rewrite);
+    return try_patch(final, changed, digest, error);
+}
+
 /* The incumbent's verdict stands only until a challenger has had its turn. */
 static bool try_patch(Final *final, GBytes *vector, const char *digest, GError **error)
 {
@@ -85,6 +102,7 @@ static bool try_patch(Final *final, GBytes *vector, const char *digest, GError *
     AmptFinding finding;
     if (!ampt_finalist_try(job, verdict, least_speedup(job), &finding, error)) return false;
     note_finding(final, finding, is_incumbent(job, digest) ? INFINITY : excess);
+    if (finding == AMPT_SLOWS_PROGRAM) return try_converting_on_gpu(final, vector, error);
     if (finding != AMPT_HOLDS) return true;
     final->decided = !is_incumbent(job, digest);
     return record_verdict(job, *verdict, final->decided ? final->stop : AMPT_NOT_STOPPED, error);
@@ -152,7 +170,7 @@ static bool try_contenders(Final *final, GError **error)
 
 static const char *explain_no_gain(const Final *final)
 {
-    if (!final->job->workload->gene_count && !final->job->workload->approximations->len)
+    if (!final->job->workload->gene_count && !final->job->workload->refinements->len)
         return "nothing can be tuned; `ampt analyze` says what is pinned and why";
     if (final->job->holdout_tries >= MOST_HOLDOUT_TRIES) return "every finalist failed on a held-out input";
     if (final->slow)

@@ -1,5 +1,6 @@
 /* searches PROJECT FOLDER JOB...: runs searches on one input, without verdicts. A JOB is
  * STRATEGY:SEED:TOLERANCE:BUDGET[:WITHOUT], where the tolerance is a multiple of the all-low vector's error.
+ * AMPT_ALL_LEVELS=1 adds the last stages, which go below float.
  * With a budget of 0, the models are fitted to half of the archive after the searches, and predict the rest.
  *
  * Every evaluation goes to an archive in FOLDER, and is taken from there when any search asks for it again,
@@ -213,7 +214,8 @@ static bool measure(const AmptBench *bench, char **arguments, GError **error)
     g_autoptr(AmptArchive) archive = ampt_archive_open(arguments[0], error);
     g_autoptr(AmptEvaluator) evaluator = ampt_evaluator_new(bench);
     g_autoptr(AmptWorkload) workload = ampt_workload_new(bench->program);
-    g_array_set_size(workload->approximations, 0); /* the published methods know only double and float */
+    /* The published methods know only double and float. */
+    if (!g_getenv("AMPT_ALL_LEVELS")) g_array_set_size(workload->refinements, 0);
     g_autoptr(GArray) inputs = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint)), 1);
     g_autoptr(GHashTable) running =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)free_entry);

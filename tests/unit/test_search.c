@@ -63,7 +63,7 @@ static Landscape make_landscape(const Case *test, guint64 seed)
     const guint count = test->gene_count;
     const AmptWorkload workload = {count, 1, g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                                    g_array_new(FALSE, FALSE, sizeof(AmptWorkItem)),
-                                   g_array_new(FALSE, FALSE, sizeof(AmptApproximable))};
+                                   g_array_new(FALSE, FALSE, sizeof(AmptRefinable))};
     Landscape landscape = {g_array_new(FALSE, FALSE, sizeof(AmptGene)),
                            g_array_new(FALSE, FALSE, sizeof(AmptEdge)),
                            g_memdup2(&workload, sizeof workload),
@@ -285,8 +285,8 @@ static guint approximate(guint count, guint64 harmful, double *best)
     g_autofree AmptGene *genes = g_new(AmptGene, count);
     g_auto(Landscape) landscape = make_landscape(&(Case){0}, 0);
     for (guint i = 0; i < count; i++) {
-        genes[i] = (AmptGene){.original = AMPT_FLOAT, .levels = 1u << AMPT_FLOAT | 1u << AMPT_FAST};
-        g_array_append_vals(landscape.workload->approximations, &(AmptApproximable){AMPT_DIVISION, i, 0, 1},
+        genes[i] = (AmptGene){.kind = AMPT_CALL, .original = AMPT_FLOAT, .levels = 1u << AMPT_FLOAT | 1u << AMPT_FAST};
+        g_array_append_vals(landscape.workload->refinements, &(AmptRefinable){AMPT_DIVISION, i, 0, 1},
                             1);
     }
     g_autoptr(AmptSearch) search = ampt_search_new(&(AmptSearchSpace){
