@@ -109,3 +109,9 @@ void ampt_trial_submit(AmptTrial *trial, guint input);
 bool ampt_trial_collect(AmptTrial *trial, double wait_seconds, AmptPair pair, GError **error);
 /* How many checks a rank should have under way, if the node's other ranks check too or if they do not. */
 guint ampt_trial_width(const AmptBench *bench, bool with_others);
+
+const AmptWorkspace *ampt_trial_workspace(const AmptTrial *trial);
+
+/* An AmptProfile for each kernel of the original and, if given, of a patch's clean build. */
+GPtrArray *ampt_profile_kernels(const AmptBench *bench, const AmptWorkspace *patched, const char *digest,
+                                guint input, bool with_counters, GError **error);

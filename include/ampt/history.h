@@ -92,6 +92,18 @@ typedef struct {
     char *name;
 } AmptKernelRow;
 
+/* One kernel of one build. A figure that could not be had is NaN. */
+typedef struct {
+    char *digest, *kernel;
+    double seconds;
+    guint64 launches;
+    char *bound; /* "arithmetic", "bandwidth", "latency", "launches", or "" */
+    double registers, stack_bytes, occupancy, fp64_instructions, fp64_casts;
+    /* From the GPU's counters, as shares. */
+    double arithmetic_use, bandwidth_use, divergence, coalescing, imbalance, l1_hits, l2_hits;
+    char *obstacle; /* why figures are missing */
+} AmptProfile;
+
 /* Of a candidate that has been on the front. */
 typedef struct {
     char *digest, *patch;
@@ -124,6 +136,7 @@ typedef struct {
     double reference_seconds; /* of the reference revision's run that went before the original's */
     double figure;            /* of merit, as a time: a rate's inverse */
     guint fails_own_check;
+    double joules; /* of the GPU, when the whole program is timed; else 0 */
 } AmptRun;
 
 /* How an evaluation of the search saved time. */
@@ -171,6 +184,7 @@ typedef struct {
     char *regression;
     guint own_check_failures;                  /* among the held-out inputs */
     guint64 original_launches, tuned_launches; /* on a timed input: the first where they differ, if any */
+    double original_joules, tuned_joules;      /* of the GPU for a whole run; 0 if unknown */
 } AmptVerdict;
 
 /* One held-out test. Its inputs stand before it. */
@@ -237,6 +251,7 @@ typedef enum {
     AMPT_PIN_TABLE,
     AMPT_KERNEL_TABLE,
     AMPT_PATCH_TABLE,
+    AMPT_PROFILE_TABLE,
     AMPT_TABLE_COUNT,
 } AmptTable;
 

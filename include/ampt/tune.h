@@ -18,7 +18,7 @@ typedef struct {
     const char *project, *folder;
     const char *command;     /* for the record */
     AmptAssurance assurance; /* 0 for a default */
-    gboolean no_shortcuts;
+    gboolean no_shortcuts, no_counters;
     void (*show)(const AmptProgress *progress, gpointer context); /* called on rank 0 */
     gpointer context;
 

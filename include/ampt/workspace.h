@@ -19,6 +19,8 @@ const AmptWorkspace *ampt_original_workspace(const AmptOriginal *original);
 /* What the build linked last, as a command from the folder where commands start; NULL if that lies elsewhere.
  */
 char *ampt_original_program(const AmptOriginal *original);
+/* The folder of the nvcc that the build ran, or NULL. */
+char *ampt_original_toolkit(const AmptOriginal *original);
 double ampt_original_build_seconds(const AmptOriginal *original);
 
 /* Builds and analyzes the project, and readies it for candidates. The calls that follow need this. */
@@ -61,6 +63,8 @@ AmptWorkspace *ampt_workspace_for_input(const AmptWorkspace *workspace, const Am
 bool ampt_workspace_build_reference(AmptWorkspace *workspace, const char *revision, const char *patches,
                                     GError **error);
 
+/* The paths of what the compile lines or the links made; "" for one that lies outside the copy. */
+char **ampt_workspace_products(const AmptWorkspace *workspace, bool linked);
 /* A checksum of what the compile lines made; NULL if the build has moved or removed any of it. */
 char *ampt_workspace_code_digest(const AmptWorkspace *workspace);
 

@@ -87,6 +87,18 @@ static void forget_operand(const Text *text, TokenId open)
         text_token(text, id)->seen = false;
 }
 
+/* A variable or field that is only printed may have either precision. */
+static void excuse_printed(const Text *text, TokenId open)
+{
+    TokenId first, end;
+    for (guint i = 1; text_is(text, open, "(") && text_item(text, open, i, &first, &end); i++) {
+        bool plain = end == first + 1 || text_among(text, end - 2, ". ->");
+        for (TokenId id = first; id < end; id++)
+            plain &= !text_among(text, id, "( & * sizeof =") && !text_macros_named(text, id);
+        if (plain) text_token(text, end - 1)->seen = true;
+    }
+}
+
 static bool has_sizeof(const Text *text, const Declaration *definition)
 {
     for (TokenId id = definition->first; id < definition->last; id++)
@@ -124,6 +136,7 @@ void syntax_mark_unseen(Syntax *syntax)
         if (!token->identifier || token->directive) continue;
         if (text_among(text, id, "decltype typeof __typeof__ __typeof _Generic"))
             forget_operand(text, id + 1);
+        if (!token->seen && text_among(text, id, "printf fprintf")) excuse_printed(text, id + 1);
         search.place = id;
         if (!token->seen) mark_name(&search, id, 0);
     }

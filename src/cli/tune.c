@@ -13,7 +13,7 @@ static bool tune(const AmptSubcommand *self, char **argv, GError **error)
     g_autofree char *strategy = NULL, *without = NULL, *names = ampt_strategy_names();
     g_autofree char *strategies = g_strconcat("One of ", names, "; the first is the default", NULL);
     g_autofree char *from = NULL, *reference = NULL;
-    gboolean strict = FALSE;
+    gboolean strict = FALSE, no_counters = FALSE;
     g_auto(AmptJobFlags) flags = {0};
     const GOptionEntry entries[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &folder, "Where the results go; the same command resumes there",
@@ -32,13 +32,19 @@ static bool tune(const AmptSubcommand *self, char **argv, GError **error)
          "Judge accuracy against this git revision or folder", "REVISION"},
         {"fail-on-regression", 0, 0, G_OPTION_ARG_NONE, &strict,
          "End with status 13 if the result falls behind that of --from", NULL},
+        {"no-counters", 0, 0, G_OPTION_ARG_NONE, &no_counters,
+         "Do not run Nsight Compute for the report's kernel table", NULL},
         AMPT_JOB_ENTRIES(flags),
         {0}};
     g_autofree char *project = ampt_cli_parse(self, entries, argv, error);
     if (!project) return false;
     if (!folder || !*folder)
         return ampt_fail(error, AMPT_ERROR_USAGE, "give --out DIR, the folder for the results");
-    AmptJobOptions options = {.project = project, .folder = folder, .from = from, .reference = reference};
+    AmptJobOptions options = {.project = project,
+                              .folder = folder,
+                              .from = from,
+                              .reference = reference,
+                              .no_counters = no_counters};
     options.strategy = strategy ? strategy : "ga";
     if (!ampt_strategy_named(options.strategy))
         return ampt_fail(error, AMPT_ERROR_USAGE, "--strategy takes one of %s, not '%s'", names, strategy);

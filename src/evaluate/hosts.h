@@ -19,6 +19,7 @@ void ampt_hosts_stop(AmptHosts *hosts);
 typedef struct {
     AmptExit exit; /* without the time spent waiting for the GPU */
     double device_seconds;
+    double joules;
 } AmptVisit;
 
 /* Runs a command whose programs are guests. The time-out is for each of those. */

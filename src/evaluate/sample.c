@@ -16,12 +16,19 @@ enum { TIMEOUT_FACTOR = 5, TIMEOUT_SLACK_SECONDS = 1, CUDA_SLACK_SECONDS = 5 };
 enum { USAGE_FACTOR = 4 };
 static const AmptUsage usage_slack = {.memory_bytes = 1 << 30, .processes = 64, .written_bytes = 1 << 28};
 
+static void clear_traced(AmptTraced *kernel)
+{
+    g_free(kernel->symbol);
+}
+
 AmptSample *ampt_sample_new(guint input)
 {
     AmptSample *sample = g_new0(AmptSample, 1);
     sample->run = ampt_record_new(&ampt_run_schema);
     sample->run->input = input;
     sample->run->ratio = NAN;
+    sample->kernels = g_array_new(FALSE, FALSE, sizeof(AmptTraced));
+    g_array_set_clear_func(sample->kernels, (GDestroyNotify)clear_traced);
     sample->values = g_ptr_array_new_with_free_func((GDestroyNotify)ampt_values_free);
     return sample;
 }
@@ -29,6 +36,7 @@ AmptSample *ampt_sample_new(guint input)
 void ampt_sample_free(AmptSample *sample)
 {
     ampt_record_free(sample->run);
+    g_array_unref(sample->kernels);
     g_ptr_array_unref(sample->values);
     g_clear_pointer(&sample->generated, ampt_generated_unref);
     g_free(sample->message);
@@ -92,9 +100,10 @@ static bool execute(const Order *order, const AmptFolder *folder, AmptVisit *vis
     if (order->build.hosts) return ampt_hosts_run(order->build.hosts, &command, visit, error);
     const bool alone = kernels && order->mode != AMPT_RUN_UNTIMED;
     g_auto(AmptFd) lock = -1;
-    if ((alone && !ampt_lock_file(placement->gpu_lock, LOCK_EX, &lock, error)) ||
-        !ampt_process_run(&command, &visit->exit, error))
-        return false;
+    if (alone && !ampt_lock_file(placement->gpu_lock, LOCK_EX, &lock, error)) return false;
+    const double before = order->mode == AMPT_RUN_UNTRACED ? ampt_gpu_joules(&placement->gpu) : NAN;
+    if (!ampt_process_run(&command, &visit->exit, error)) return false;
+    visit->joules = isnan(before) ? 0 : fmax(0, ampt_gpu_joules(&placement->gpu) - before);
     visit->device_seconds = alone ? visit->exit.wall_seconds : 0;
     return true;
 }
@@ -140,6 +149,7 @@ static AmptSample *take_sample(const Order *order, GError **error)
     g_autoptr(AmptSample) sample = ampt_sample_new(order->input->number);
     sample->run->wall_seconds = visit.exit.wall_seconds;
     sample->run->device_seconds = visit.device_seconds;
+    sample->run->joules = visit.joules;
     sample->usage = visit.exit.peak;
     const AmptEvidence evidence = {
         bench, order->input, &folder, &visit.exit, order->mode != AMPT_RUN_UNTRACED, order->reference};
@@ -247,6 +257,25 @@ AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const
     if (sample && comparable && sample->run->outcome <= AMPT_INACCURATE)
         sample->run->ratio = ampt_run_seconds(bench, sample->run) / ampt_run_seconds(bench, original);
     return sample;
+}
+
+void ampt_sample_under(const AmptBench *bench, const AmptWorkspace *workspace, const AmptSample *original,
+                       char **prefix)
+{
+    enum { START_SECONDS = 60, SLOWDOWN = 10 };
+    g_autoptr(AmptInput) input = ampt_project_input(bench->project, bench->seed, original->run->input);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_addv(words, (const char **)prefix);
+    g_strv_builder_addv(words, (const char **)input->argv);
+    g_strfreev(input->argv);
+    input->argv = g_strv_builder_end(words);
+    const Order order = {bench,          {.workspace = workspace},
+                         input,          AMPT_RUN_UNTRACED,
+                         original,       START_SECONDS + SLOWDOWN * original->run->wall_seconds,
+                         AMPT_UNLIMITED, original->generated};
+    g_autoptr(GError) failure = NULL;
+    AmptSample *sample = take_sample(&order, &failure);
+    if (sample) ampt_sample_free(sample);
 }
 
 double ampt_run_seconds(const AmptBench *bench, const AmptRun *run)

@@ -17,8 +17,18 @@ typedef struct {
     guint status, complaints, approvals;
 } AmptOwnCheck;
 
+/* What the timer says of one symbol. */
+typedef struct {
+    char *symbol;
+    const char *name; /* as the program has it; it lasts as long as the sample */
+    double seconds;
+    unsigned long long launches, blocks;
+    guint threads, registers, shared_bytes;
+} AmptTraced;
+
 typedef struct {
     AmptRun *run;
+    GArray *kernels;   /* of AmptTraced */
     GPtrArray *values; /* for each output, its AmptValues */
     double judge_seconds;
     char *message; /* completes "it ..." if it failed */
@@ -48,6 +58,10 @@ AmptSample *ampt_sample_original(const AmptBench *bench, AmptBuild build, guint 
 /* Runs a candidate on the reference's input, and judges it. */
 AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const AmptSample *reference,
                                   AmptRunMode mode, GError **error);
+
+/* Runs a build on the original's input, with those words before the command, and judges nothing. */
+void ampt_sample_under(const AmptBench *bench, const AmptWorkspace *workspace, const AmptSample *original,
+                       char **prefix);
 
 /* Adds up the timer's file. Returns whether every process that used CUDA left its totals. */
 bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char *path);

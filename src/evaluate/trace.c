@@ -13,8 +13,9 @@ static bool names_kernel(const char *word, gsize length, const char *kernel)
            (length == size || g_str_has_prefix(word + size, "_mixed"));
 }
 
-/* A mangled name has each of its words after their length. */
-static void add_kernel(GArray *times, const char *const *kernels, const char *symbol, double seconds)
+/* Returns the kernel's name, or the symbol if it is none of the program's. A mangled name has each of its
+ * words after their length. */
+static const char *add_kernel(GArray *times, const char *const *kernels, const char *symbol, double seconds)
 {
     const bool mangled = g_str_has_prefix(symbol, "_Z");
     for (char *word = (char *)symbol; *word;) {
@@ -23,10 +24,11 @@ static void add_kernel(GArray *times, const char *const *kernels, const char *sy
         for (guint i = 0; i < times->len; i++) {
             if (!names_kernel(word, length, kernels[i])) continue;
             g_array_index(times, double, i) += seconds;
-            return;
+            return kernels[i];
         }
         word += length;
     }
+    return strstr(symbol, AMPT_CONVERTER) ? AMPT_CONVERTER : symbol;
 }
 
 bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char *path)
@@ -40,13 +42,18 @@ bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char 
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     int unfinished = 0;
     for (char **line = lines; *line && **line; line++) {
-        unsigned long long nanoseconds, launches;
+        unsigned long long nanoseconds;
+        AmptTraced kernel;
         guint failed_calls;
         int code, name;
-        if (sscanf(*line, AMPT_TRACE_KERNEL "%n", &nanoseconds, &launches, &name) == 2) {
-            add_kernel(run->kernel_times, kernels, *line + name, (double)nanoseconds * 1e-9);
-            run->kernel_seconds += (double)nanoseconds * 1e-9;
-            if (!strstr(*line + name, AMPT_CONVERTER)) run->launches += launches;
+        if (sscanf(*line, AMPT_TRACE_KERNEL "%n", &nanoseconds, &kernel.launches, &kernel.blocks,
+                   &kernel.threads, &kernel.registers, &kernel.shared_bytes, &name) == 6) {
+            kernel.symbol = g_strdup(*line + name);
+            kernel.seconds = (double)nanoseconds * 1e-9;
+            kernel.name = add_kernel(run->kernel_times, kernels, kernel.symbol, kernel.seconds);
+            g_array_append_val(sample->kernels, kernel);
+            run->kernel_seconds += kernel.seconds;
+            if (!g_str_equal(kernel.name, AMPT_CONVERTER)) run->launches += kernel.launches;
         } else if (sscanf(*line, AMPT_TRACE_END, &failed_calls, &code) == 2) {
             sample->failed_calls += failed_calls;
             if (!sample->first_cuda_error) sample->first_cuda_error = code;

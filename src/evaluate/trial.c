@@ -84,8 +84,8 @@ static void check_among(const AmptTrial *trial, Builds builds, Check *check, int
 static void compare_with_hosted(AmptTrial *trial, const Check *check)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(AmptSample) hosted =
-        ampt_sample_candidate(trial->bench, trial->quick.finalist, check->original, AMPT_RUN_UNTIMED, &failure);
+    g_autoptr(AmptSample) hosted = ampt_sample_candidate(trial->bench, trial->quick.finalist, check->original,
+                                                         AMPT_RUN_UNTIMED, &failure);
     if (hosted && !ampt_shortcuts_difference(trial->bench, hosted, check->finalist))
         trial->agreements++;
     else
@@ -97,8 +97,10 @@ static void check_input(gpointer data, gpointer context)
     Check *check = data;
     AmptTrial *trial = context;
     const bool trusted = trial->agreements >= AGREEMENTS && !trial->disagreed;
-    check_among(trial, (Builds){trial->quick.original, (trusted ? trial->quick : trial->plain).finalist}, check, LOCK_SH);
-    if (!trusted && !trial->disagreed && trial->quick.finalist.hosts && check->finalist && !check->finalist->message)
+    check_among(trial, (Builds){trial->quick.original, (trusted ? trial->quick : trial->plain).finalist},
+                check, LOCK_SH);
+    if (!trusted && !trial->disagreed && trial->quick.finalist.hosts && check->finalist &&
+        !check->finalist->message)
         compare_with_hosted(trial, check);
     /* A fault may be that of the crowd, which can use up memory or cores. */
     const AmptOutcome outcome = check->finalist ? check->finalist->run->outcome : AMPT_CRASHED;
@@ -129,6 +131,11 @@ void ampt_trial_free(AmptTrial *trial)
     ampt_workspace_free(trial->replayed);
     g_async_queue_unref(trial->checked);
     g_free(trial);
+}
+
+const AmptWorkspace *ampt_trial_workspace(const AmptTrial *trial)
+{
+    return trial->workspace;
 }
 
 void ampt_trial_hasten(AmptTrial *trial, const AmptEvaluator *evaluator, const AmptRewrite *rewrite)

@@ -16,7 +16,9 @@ static GArray *parse_list(const char *text)
     GArray *gpus = g_array_new(FALSE, FALSE, sizeof(AmptGpu));
     for (guint i = 0; lines[i]; i++) {
         AmptGpu gpu = {0};
-        if (sscanf(lines[i], "%39s %127[^\n]", gpu.uuid, gpu.name) != 2) break;
+        if (sscanf(lines[i], "%39s %u %u %u %u %u %127[^\n]", gpu.uuid, &gpu.processors, &gpu.threads,
+                   &gpu.blocks, &gpu.registers, &gpu.shared_bytes, gpu.name) != 7)
+            break;
         if (i < g_strv_length(visible))
             g_strlcpy(gpu.selector, visible[i], sizeof gpu.selector);
         else

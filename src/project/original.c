@@ -173,6 +173,15 @@ char *ampt_original_program(const AmptOriginal *original)
     return file ? g_strconcat("./", file, NULL) : NULL;
 }
 
+char *ampt_original_toolkit(const AmptOriginal *original)
+{
+    for (guint i = 0; i < original->log->lines->len; i++) {
+        const char *compiler = ((const AmptCompileLine *)original->log->lines->pdata[i])->argv[0];
+        if (g_str_has_suffix(compiler, "/nvcc")) return g_path_get_dirname(compiler);
+    }
+    return NULL;
+}
+
 double ampt_original_build_seconds(const AmptOriginal *original)
 {
     return original->build_seconds;

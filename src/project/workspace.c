@@ -302,16 +302,26 @@ bool ampt_workspace_build(AmptWorkspace *workspace, const AmptRewrite *rewrite, 
     return log && prove_build(workspace, log, error);
 }
 
-char *ampt_workspace_code_digest(const AmptWorkspace *workspace)
+char **ampt_workspace_products(const AmptWorkspace *workspace, bool linked)
 {
     const AmptOriginal *original = workspace->original;
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < original->log->lines->len; i++) {
-        g_autofree char *product = ampt_compile_line_product(original->log->lines->pdata[i]);
+    const GPtrArray *lines = linked ? original->log->links : original->log->lines;
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (guint i = 0; i < lines->len; i++) {
+        g_autofree char *product = ampt_compile_line_product(lines->pdata[i]);
         const char *file = ampt_path_below(original->workspace->root, product);
-        g_autofree char *path = g_build_filename(workspace->root, file, NULL);
-        if (!file || !ampt_checksum_file(checksum, path, NULL)) return NULL;
+        g_autofree char *path = file ? g_build_filename(workspace->root, file, NULL) : g_strdup("");
+        g_strv_builder_add(paths, path);
     }
+    return g_strv_builder_end(paths);
+}
+
+char *ampt_workspace_code_digest(const AmptWorkspace *workspace)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_auto(GStrv) paths = ampt_workspace_products(workspace, false);
+    for (char **path = paths; *path; path++)
+        if (!ampt_checksum_file(checksum, *path, NULL)) return NULL;
     return g_strdup(g_checksum_get_string(checksum));
 }
 

@@ -1,6 +1,7 @@
 /* report.html: one file, without scripts or anything from elsewhere. */
 #include "ampt/report.h"
 #include "report/charts.h"
+#include "report/kernels.h"
 #include "report/page.h"
 #include "report/result.h"
 #include "report/sweep.h"
@@ -22,6 +23,7 @@ static const char head[] =
     "0;overflow:auto;max-height:36em;font-size:13px}"
     "ins,del{text-decoration:none}ins{background:#2a43}del{background:#d443}.alert{border-left:4px solid "
     "#d55e00;padding-left:.7em}"
+    ".kernels{font-size:.9em}.kernels td{white-space:nowrap}"
     ".charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(28em,100%),1fr));gap:0 2em}"
     ".key,.note{opacity:.8;font-size:.9em;margin:.2em 0}.key b{margin-left:.8em}svg{fill:currentColor}svg "
     "*{fill:currentColor}"
@@ -93,6 +95,9 @@ static void add_speed(const Report *report)
     else if (known)
         ampt_page_add(page, "<td colspan=3>%s", ampt_outcome_names[known->outcome]);
     ampt_page_add(page, "</table>");
+    if (gain && gain->original_joules > 0)
+        ampt_page_add(page, "<p>The GPU uses %.3g J for a run of the original, and %.3g J with the patch.",
+                      gain->original_joules, gain->tuned_joules);
 }
 
 static void add_accuracy(const Report *report)
@@ -108,29 +113,6 @@ static void add_accuracy(const Report *report)
         ampt_page_add(report->page, "<tr><td><code>%s</code><td>%s<td>%.3g<td>%.3g", output->name,
                       output->metric, g_array_index(report->gain->worst_errors, double, i),
                       output->tolerance);
-    }
-    ampt_page_add(report->page, "</table>");
-}
-
-static void add_kernels(const Report *report)
-{
-    const GPtrArray *kernels = ampt_history_rows(report->history, AMPT_KERNEL_TABLE);
-    const AmptEvaluation *baseline = ampt_history_totals(report->history)->first_baseline;
-    if (!baseline || !kernels->len || !((const AmptRun *)baseline->runs->pdata[0])->launches) return;
-    const AmptCandidate *winner =
-        report->gain ? ampt_history_candidate(report->history, report->gain->digest) : NULL;
-    g_autoptr(AmptEvaluation) known = winner ? ampt_history_recall(report->history, winner) : NULL;
-    g_autoptr(GArray) before = ampt_runs_parts(baseline->runs, 1, kernels->len);
-    const double speedup = report->gain ? report->gain->kernel_speedup : 1;
-    g_autoptr(GArray) after = known ? ampt_runs_parts(known->runs, 1 / speedup, kernels->len) : NULL;
-    ampt_page_add(report->page,
-                  "<h2>Kernels</h2><table><tr><th>Kernel<th>Share of the time<th>With the patch<th>Speed-up");
-    for (guint i = 0; i < MIN(kernels->len, MOST_ROWS); i++) {
-        const double old = g_array_index(before, double, i),
-                     now = after && after->len ? g_array_index(after, double, i) : 0;
-        ampt_page_add(report->page, "<tr><td><code>%s</code><td>%.1f%%",
-                      ((const AmptKernelRow *)kernels->pdata[i])->name, 100 * old);
-        if (now > 0) ampt_page_add(report->page, "<td>%.1f%%<td>%.2f×", 100 * now * speedup, old / now);
     }
     ampt_page_add(report->page, "</table>");
 }
@@ -242,7 +224,7 @@ char *ampt_report_html(const AmptArchive *archive, const char *folder)
     ampt_chart_errors(report.page, history);
     ampt_chart_trend(report.page, history);
     ampt_page_add(report.page, "</div>");
-    add_kernels(&report);
+    ampt_kernels_append_html(report.page, history);
     add_patch(&report);
     add_kept(&report);
     add_outcomes(&report);

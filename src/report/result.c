@@ -2,6 +2,7 @@
  */
 #include "ampt/report.h"
 
+#include "report/kernels.h"
 #include "report/result.h"
 #include "report/sweep.h"
 
@@ -178,10 +179,14 @@ char *ampt_report_result_json(const AmptHistory *history, const char *folder)
                            ? json_pack("{sI sI}", "original", (json_int_t)gain->original_launches, "tuned",
                                        (json_int_t)gain->tuned_launches)
                            : NULL;
+    json_t *energy = gain && gain->original_joules > 0
+                         ? json_pack("{sf sf}", "original_joules", gain->original_joules, "tuned_joules",
+                                     gain->tuned_joules)
+                         : NULL;
     const char *reference =
         *result.setup->merged_patches ? "without the merged patches" : result.setup->reference;
     // clang-format off
-    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI so so ss? so so so sb so?}",
+    return ampt_json_dump(json_pack("{ss ss* so ss so? so? si si so so so so so ss? so so so si so so ss sI so so ss? so so so sb so? so? so}",
         "verdict", result.word,
         "reason", verdict && !gain ? verdict->reason : NULL,
         "speedup", ampt_json_number(speedup_of(&result)),
@@ -211,7 +216,9 @@ char *ampt_report_result_json(const AmptHistory *history, const char *folder)
         "history", ancestors_json(history),
         "sweep", ampt_sweep_json(history, folder),
         "fails_own_check", gain && gain->own_check_failures,
-        "launches", launches));
+        "launches", launches,
+        "energy", energy,
+        "profile", ampt_kernels_json(history)));
     // clang-format on
 }
 

@@ -16,6 +16,7 @@ enum { BUFFER_BYTES = 1 << 20 };
 typedef struct {
     char *symbol;
     unsigned long long nanoseconds, launches;
+    CUpti_ActivityKernel4 longest;
 } Kernel;
 
 static void *kernels; /* a search tree */
@@ -63,6 +64,8 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         Kernel *kernel = find_kernel(launch->name ? launch->name : "?");
         kernel->nanoseconds += launch->end - launch->start;
         kernel->launches++;
+        if (launch->end - launch->start > kernel->longest.end - kernel->longest.start)
+            kernel->longest = *launch;
     }
     pthread_mutex_unlock(&kernels_lock);
     size_t dropped = 0;
@@ -113,8 +116,12 @@ static FILE *open_trace(void)
 static void write_kernel(const void *node, VISIT visit, void *trace)
 {
     const Kernel *kernel = *(Kernel *const *)node;
+    const CUpti_ActivityKernel4 *launch = &kernel->longest;
     if (visit == postorder || visit == leaf)
-        fprintf(trace, AMPT_TRACE_KERNEL "%s\n", kernel->nanoseconds, kernel->launches, kernel->symbol);
+        fprintf(trace, AMPT_TRACE_KERNEL "%s\n", kernel->nanoseconds, kernel->launches,
+                1ULL * launch->gridX * launch->gridY * launch->gridZ,
+                launch->blockX * launch->blockY * launch->blockZ, launch->registersPerThread,
+                launch->staticSharedMemory + launch->dynamicSharedMemory, kernel->symbol);
 }
 
 void ampt_trace_end(void)

@@ -9,7 +9,8 @@
 #define AMPT_TRACE_END_FUNCTION "ampt_trace_end"
 
 #define AMPT_TRACE_START "start\n"
-/* nanoseconds and launches; the kernel's symbol follows */
-#define AMPT_TRACE_KERNEL "kernel %llu %llu "
+/* nanoseconds and launches; the longest one's blocks, threads in each, registers and shared bytes; then the
+ * symbol */
+#define AMPT_TRACE_KERNEL "kernel %llu %llu %llu %u %u %u "
 /* failed CUDA calls, the first one's error code */
 #define AMPT_TRACE_END "end %u %d\n"

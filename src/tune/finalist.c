@@ -1,6 +1,7 @@
 #include "tune/finalist.h"
 
 #include "tune/holdout.h"
+#include "tune/profiles.h"
 
 #include <math.h>
 
@@ -130,6 +131,14 @@ static void count_launches(AmptPair pair, AmptVerdict *verdict)
     }
 }
 
+/* The GPU's counter moves in steps, which only a mean evens out. */
+static double mean_joules(const GPtrArray *runs)
+{
+    double mean = 0;
+    for (guint i = 0; i < runs->len; i++) mean += ((const AmptRun *)runs->pdata[i])->joules / runs->len;
+    return mean;
+}
+
 /* Times the two in turns, and for longer only while noise leaves it open whether the speed-up exceeds
  * `least`. */
 static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *timing, GError **error)
@@ -150,6 +159,8 @@ static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *t
         if (++done == wanted && open && wanted < MOST_PAIRS) wanted = 2 * wanted + 1;
     }
     if (clock == AMPT_TIME_KERNELS) count_launches(pair, finalist->verdict);
+    finalist->verdict->original_joules = mean_joules(pair.original->runs);
+    finalist->verdict->tuned_joules = mean_joules(pair.finalist->runs);
     if (!record_pair(finalist, pair, error)) return false;
     if (finalist->finding == AMPT_FAILS &&
         join_worst(finalist->job, candidate_of(finalist), pair.finalist->runs, error))
@@ -208,13 +219,21 @@ static bool test_holdout(Finalist *finalist, GError **error)
     return !*error;
 }
 
+static bool profile(Finalist *finalist, GError **error)
+{
+    return ampt_profiles_record(finalist->job, finalist->trial, finalist->verdict->digest, error);
+}
+
 bool ampt_finalist_try(AmptJob *job, AmptVerdict *verdict, double least, AmptFinding *finding, GError **error)
 {
     Finalist finalist = {job, verdict, least, .finding = AMPT_HOLDS};
     ampt_job_show(job, "building the finalist", ampt_finalist_estimate_seconds(job));
     /* Once a held-out test has failed, the next is more likely to end a finalist than its time is. */
-    const bool doubtful = ampt_history_holdout_tries(job->history) > 0 && !ampt_history_last(job->history, AMPT_VERDICT_TABLE) && !ampt_history_open_attempt(job->history);
-    bool (*const steps[])(Finalist *, GError **) = {prepare, doubtful ? test_holdout : time_finalist, doubtful ? time_finalist : test_holdout};
+    const bool doubtful = ampt_history_holdout_tries(job->history) > 0 &&
+                          !ampt_history_last(job->history, AMPT_VERDICT_TABLE) &&
+                          !ampt_history_open_attempt(job->history);
+    bool (*const steps[])(Finalist *, GError **) = {prepare, doubtful ? test_holdout : time_finalist,
+                                                    doubtful ? time_finalist : test_holdout, profile};
     for (guint i = 0; i < G_N_ELEMENTS(steps) && finalist.finding == AMPT_HOLDS && steps[i](&finalist, error);
          i++)
         continue;

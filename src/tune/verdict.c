@@ -3,6 +3,7 @@
 #include "tune/finalist.h"
 #include "tune/inheritance.h"
 #include "tune/limits.h"
+#include "tune/profiles.h"
 
 #include <math.h>
 
@@ -185,6 +186,7 @@ bool ampt_verdict_reach(AmptJob *job, AmptStop stop, bool *reopened, GError **er
     *reopened = false;
     if (!try_precedents(&final, error) || !try_contenders(&final, error)) return false;
     if (final.decided || *reopened) return true;
+    if (!ampt_profiles_record(job, NULL, "", error)) return false;
     g_autoptr(AmptEvaluation) original = ampt_job_baseline(job);
     const AmptVerdict *standing = ampt_verdict_standing(job);
     return record_verdict(

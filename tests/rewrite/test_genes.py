@@ -177,3 +177,17 @@ int main() { kernel<<<1, 1>>>(0, 0, 0); }
     notes = analyze(ampt, program(tmp_path / "project", source, "main.cu"))["notes"]
     found = [(note["line"], *re.search(r"(from memory|stride|diverge).*\((\d+)", note["reason"]).groups()) for note in notes]
     assert found == [(6, "from memory", "2"), (7, "stride", "1"), (8, "diverge", "1")]
+
+
+def test_skipped_code_that_only_prints_a_value_does_not_pin_it(ampt, tmp_path):
+    source = """#include <stdio.h>
+        struct { double heat, mass; } cells[2];
+        int main(int count, char **words) {
+            double sum = cells[0].heat = cells[0].mass = 0.1 * count;
+        #ifdef DEBUG
+            printf("%f %f\\n", sum, cells[count].heat);
+            printf("%f\\n", peek(&cells[0].mass));
+        #endif
+            printf("%f\\n", sum * cells[0].heat * cells[0].mass);
+        }"""
+    assert [name.split(".")[-1] for name in pins(ampt, program(tmp_path / "debug", source))] == ["mass"]

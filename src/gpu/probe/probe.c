@@ -1,6 +1,10 @@
-/* Prints "UUID NAME" for each visible GPU. It loads the driver by name, so it builds without CUDA. */
+/* Prints the UUID, the limits and the name of each visible GPU. It loads the driver by name, so it builds
+ * without CUDA. */
 #include <dlfcn.h>
 #include <stdio.h>
+
+enum { PROCESSORS = 16, THREADS = 39, SHARED_BYTES = 81, REGISTERS = 82, BLOCKS = 106 };
+static const int limits[] = {PROCESSORS, THREADS, BLOCKS, REGISTERS, SHARED_BYTES};
 
 int main(void)
 {
@@ -10,6 +14,7 @@ int main(void)
     int (*get_device)(int *, int) = dlsym(driver, "cuDeviceGet");
     int (*get_uuid)(unsigned char *, int) = dlsym(driver, "cuDeviceGetUuid_v2");
     int (*get_name)(char *, int, int) = dlsym(driver, "cuDeviceGetName");
+    int (*get_limit)(int *, int, int) = dlsym(driver, "cuDeviceGetAttribute");
     if (!initialize || !get_device || !get_uuid || !get_name) {
         fputs("the CUDA driver is older than 11.4\n", stderr);
         return 1;
@@ -20,6 +25,11 @@ int main(void)
         char name[128];
         if (get_uuid(uuid, device) != 0 || get_name(name, sizeof name, device) != 0) return 1;
         for (size_t i = 0; i < sizeof uuid; i++) printf("%02x", uuid[i]);
+        for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+            int value = 0;
+            if (get_limit) get_limit(&value, limits[i], device);
+            printf(" %d", value);
+        }
         printf(" %s\n", name);
     }
     return 0;
