@@ -27,10 +27,11 @@ void ampt_run_memory_free(AmptRunMemory *memory)
 
 static AmptSample *copy_sample(const AmptSample *sample)
 {
-    const AmptSample copy = {.run = ampt_record_copy(&ampt_run_schema, sample->run),
-                             .values = g_ptr_array_new(),
-                             .message = g_strdup(sample->message)};
-    return g_memdup2(&copy, sizeof copy);
+    AmptSample *copy = ampt_sample_new(0);
+    ampt_record_free(copy->run);
+    copy->run = ampt_record_copy(&ampt_run_schema, sample->run);
+    copy->message = g_strdup(sample->message);
+    return copy;
 }
 
 static char *key_of(const char *code, guint input)
