@@ -2,10 +2,11 @@
 
 #include <stdio.h>
 
-enum { ROUNDS_OF_A_LOOP = 8, ADDRESS_STEP = 16 };
+enum { ROUNDS_OF_A_LOOP = 8, ADDRESS_STEP = 16, SHORT_LOOP = 24 };
 
 typedef struct {
     double slots, bytes;
+    bool stacks;
 } Cost;
 
 static bool starts_with_any(const char *opcode, const char *const *prefixes)
@@ -20,12 +21,17 @@ static double bytes_of(const char *opcode)
     return strstr(opcode, "128") ? 16 : strstr(opcode, "64") ? 8 : strstr(opcode, "16") ? 2 : 4;
 }
 
-/* A branch back makes a loop of all that it spans. */
+/* A branch back makes a loop of all that it spans. A short one that fills the stack is how sin and cos reduce
+ * a huge argument, which is rare. */
 static void repeat(GArray *costs, guint target)
 {
-    for (guint i = target / ADDRESS_STEP; i + 1 < costs->len; i++) {
-        g_array_index(costs, Cost, i).slots *= ROUNDS_OF_A_LOOP;
-        g_array_index(costs, Cost, i).bytes *= ROUNDS_OF_A_LOOP;
+    const guint first = target / ADDRESS_STEP;
+    double rounds = ROUNDS_OF_A_LOOP;
+    for (guint i = first; i < costs->len && costs->len - first <= SHORT_LOOP; i++)
+        if (g_array_index(costs, Cost, i).stacks) rounds = 0;
+    for (guint i = first; i < costs->len; i++) {
+        g_array_index(costs, Cost, i).slots *= rounds;
+        g_array_index(costs, Cost, i).bytes *= rounds;
     }
 }
 
@@ -40,7 +46,7 @@ static void add_instruction(const char *text, AmptCode *code, GArray *costs)
     code->doubles += computes;
     code->conversions += converts;
     const double slots = converts || g_str_has_prefix(opcode, "MUFU") ? 8 : computes ? 2 : 1;
-    g_array_append_vals(costs, &(Cost){slots, bytes_of(opcode)}, 1);
+    g_array_append_vals(costs, &(Cost){slots, bytes_of(opcode), g_str_has_prefix(opcode, "STL")}, 1);
     /* Only a loop's branch back has a condition; the others return from code that is kept out of line. */
     const char *target = g_str_has_prefix(opcode, "BRA") && strchr(text, '@') ? strstr(text, "0x") : NULL;
     if (target) repeat(costs, (guint)g_ascii_strtoull(target, NULL, 16));

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 enum { WARP = 32, REGISTER_GRAIN = 8, LISTING_SECONDS = 120 };
-static const double shortest_seconds = 10e-6; /* of a launch that is more than its own overhead */
-static const double busy_share = 0.5;         /* of a unit's peak */
+static const double shortest_seconds = 4e-6; /* of a launch that is more than its own overhead */
+static const double busy_share = 0.5;        /* of a unit's peak */
 static const double least_occupancy = 0.1;
 static const double slots_for_a_byte = 10; /* that a GPU can issue in the time that it moves one */
 

@@ -6,6 +6,7 @@
 #include "resident/host.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct AmptLink {
     const AmptOriginal *original;
@@ -167,6 +168,9 @@ bool ampt_link_run(const AmptLink *link, const AmptPlace *place, AmptLinkKind ki
     const GPtrArray *steps = link->recipe.steps;
     for (guint i = 0; i < steps->len; i++) {
         g_auto(GStrv) argv = ampt_words_replace(g_strdupv(steps->pdata[i]), link->folder, place->folder);
+        /* nvlink adds to this list, which may still name the last candidate's modules. */
+        for (char **word = argv; *word; word++)
+            if (g_str_has_prefix(*word, "--register-link-binaries=")) unlink(strchr(*word, '=') + 1);
         if (i + 1 == steps->len) argv = finish_command(link, argv, place, kind);
         if (!ampt_place_run_on_source(&here, argv, error)) return false;
     }

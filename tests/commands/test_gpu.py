@@ -41,3 +41,14 @@ def test_rewritten_lavamd_compiles_with_nvcc(ampt, tmp_path):
     copy = patched_copy(app, patch, tmp_path / "copy")
     assert "expf" in patch
     assert "nvcc" in shell("make TARGET=gpu ARCH=sm_80", copy)
+
+
+@pytest.mark.needs_gpu
+def test_a_random_walk_keeps_only_its_biased_cosine_exact_and_its_kernel_is_profiled(ampt, out):
+    results = tune(ampt, ROOT / "tests/cases/walk", out, "--pass-rate", "80%")
+    assert results.json["changed"]["walk.sinf"] == "fast"
+    assert "walk.cosf#3" not in results.json["changed"]
+    (kernel,) = results.json["profile"]["kernels"]
+    assert kernel["original"]["bound"] == "arithmetic"
+    assert kernel["original"]["fp64_instructions"] > kernel["tuned"]["fp64_instructions"]
+    assert 0 < kernel["tuned"]["occupancy"] <= 1

@@ -158,11 +158,18 @@ def test_hosts_serve_held_out_originals_and_sweeps_of_a_clock_seeded_program(amp
     assert shortcuts(results) == {REPLAYED | HOSTED}
     assert (results.json["holdout"]["passed"], results.json["warnings"]) == (4, [])
     assert {row["shortcuts"] for row in results.rows("evaluations", phase="holdout")} == {0}
-    ampt("sweep", out, "--inputs", 16, env=stand_in)
-    ampt("sweep", out, "--inputs", 18, "--no-shortcuts", env=stand_in)
+    ampt("sweep", out, "--inputs", 16, env=stand_in, cores=1)
+    ampt("sweep", out, "--inputs", 32, "--no-shortcuts", env=stand_in)
     rows = Results(out).rows("swept")
-    assert [row["shortcuts"] for row in rows] == 16 * [REPLAYED | HOSTED] + 2 * [0]
+    assert [row["shortcuts"] for row in rows] == 4 * [0] + 12 * [REPLAYED | HOSTED] + 16 * [0]
     assert {tuple(row["errors"]) for row in rows} == {(3e-6, 0)}
+
+
+def test_a_patch_that_a_host_would_change_is_validated_in_new_processes(ampt, project, out, stand_in):
+    extra = 'if (lowered == 3 && getenv("AMPT_HOST_REPORT")) rewind(never_closed), fprintf(never_closed, "1000050");'
+    results = tune(ampt, guest(project, extra=extra, run="./guest -a crash {seed}", holdout_inputs=20), out, env=stand_in)
+    assert (results.json["holdout"]["passed"], results.json["outputs"][0]["worst_error"]) == (20, 3e-6)
+    assert {row["shortcuts"] for row in results.rows("evaluations", phase="holdout")} == {0}
 
 
 def test_a_float_program_gets_the_approximations_that_pass(ampt, project, out, stand_in):
@@ -177,3 +184,17 @@ def test_a_changed_number_of_launches_is_reported(ampt, project, out, stand_in):
     guest(project, extra="if (lowered) count_lowered<<<1, 1>>>(on_device, 1, 2, 3);")
     assert "kernel launches from 2 to 3" in ampt("tune", project, "--out", out, env=stand_in).stdout
     assert Results(out).json["launches"] == {"original": 2, "tuned": 3}
+
+
+def test_the_report_says_why_kernels_have_no_counters(ampt, project, out, stand_in, tmp_path):
+    refusing = tmp_path / "bin/ncu"
+    refusing.parent.mkdir()
+    refusing.write_text('#!/bin/sh\nwhile [ "$1" != --log-file ]; do shift; done\necho "==ERROR== ERR_NVGPUCTRPERM" >"$2"\n')
+    refusing.chmod(0o755)
+    if (Path(shutil.which("nvcc")).parent / "ncu").exists():
+        pytest.skip("the toolkit's own ncu comes first")
+    results = tune(ampt, guest(project), out, env=stand_in | {"PATH": f"{refusing.parent}:{os.environ['PATH']}"})
+    (kernel,) = results.json["profile"]["kernels"]
+    assert (kernel["name"], kernel["original"]["launches"], kernel["tuned"]["l2_hits"]) == ("count_lowered", 2, None)
+    assert kernel["tuned"]["seconds"] < kernel["original"]["seconds"]
+    assert "may not read the GPU&apos;s counters" in (out / "report.html").read_text().replace("&#39;", "&apos;")
