@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_OUTPUTS = 6, INSPECTED_BYTES = 1 << 16 };
+enum { MOST_OUTPUTS = 6, INSPECTED_BYTES = 1 << 16, FEWEST_SAMPLES = 32 };
 static const char real_number[] = "[-+]?\\d+(\\.\\d+([eEdD][-+]?\\d+)?|[eE][-+]?\\d+)";
 
 char *ampt_draft_quote(const char *text)
@@ -16,7 +16,21 @@ char *ampt_draft_quote(const char *text)
     return g_string_free(g_string_append_c(g_string_prepend_c(quoted, '\''), '\''), FALSE);
 }
 
-/* The doubles of a simulation lie within a range that floats, read in pairs, soon leave. */
+/* Read as floats, the low halves of doubles are 0 or random, and so often far from any result. Floats are
+ * not. */
+static bool are_floats(const char *bytes, gsize size)
+{
+    gsize low_halves = 0, huge = 0;
+    for (gsize at = 0; at + sizeof(float) <= size; at += sizeof(double)) {
+        float value;
+        memcpy(&value, bytes + at, sizeof value);
+        low_halves += value != 0;
+        huge += !(fabsf(value) < 1e20F);
+    }
+    return low_halves >= FEWEST_SAMPLES && huge < low_halves / FEWEST_SAMPLES;
+}
+
+/* The doubles of a simulation lie within a range that floats, read in pairs, often leave. */
 static const char *guess_format(const char *bytes, gsize size)
 {
     const gsize seen = MIN(size, INSPECTED_BYTES);
@@ -24,7 +38,7 @@ static const char *guess_format(const char *bytes, gsize size)
     g_autofree char *start = g_strndup(bytes, seen);
     if (strlen(start) == seen)
         return g_regex_match_simple(real_number, start, G_REGEX_RAW, 0) ? "text" : NULL;
-    bool doubles = size % sizeof(double) == 0;
+    bool doubles = size % sizeof(double) == 0 && !are_floats(bytes, size);
     for (gsize at = 0; doubles && at < seen; at += sizeof(double)) {
         double value;
         memcpy(&value, bytes + at, sizeof value);

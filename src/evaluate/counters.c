@@ -17,12 +17,13 @@ static const char *const metrics[METRIC_COUNT + 1] = {
 };
 
 /* By default it would set the GPU's clocks. */
-char **ampt_counters_command(const char *ncu, const char *log)
+char **ampt_counters_command(const char *ncu, guint kernels, const char *log)
 {
-    g_autofree char *list = g_strjoinv(",", (char **)metrics);
-    return g_strdupv((char **)WORDS(ncu, "--clock-control", "none", "--target-processes", "all",
-                                    "--kernel-id", ":::1", "--csv", "--print-units", "base",
-                                    "--print-kernel-base", "mangled", "--metrics", list, "--log-file", log));
+    g_autofree char *list = g_strjoinv(",", (char **)metrics), *count = g_strdup_printf("%u", kernels);
+    return g_strdupv((char **)WORDS(ncu, "--clock-control", "none", "--cache-control", "none",
+                                    "--launch-count", count, "--target-processes", "all", "--kernel-id",
+                                    ":::1", "--csv", "--print-units", "base", "--print-kernel-base",
+                                    "mangled", "--metrics", list, "--log-file", log));
 }
 
 /* A row has the kernel, and ends with a metric's name, unit and value. Numbers have commas in them. */

@@ -22,6 +22,7 @@ struct AmptHosts {
     Host hosts[AMPT_MOST_HOSTS];
     guint count;
     GAsyncQueue *idle;
+    bool sharing;
 };
 
 static void stop(Host *host)
@@ -70,8 +71,15 @@ void ampt_hosts_start(AmptHosts *hosts, guint count)
     for (guint i = 0; i < hosts->count; i++) start(hosts, &hosts->hosts[i], NULL);
 }
 
+void ampt_hosts_share(AmptHosts *hosts, guint count)
+{
+    hosts->sharing = true;
+    ampt_hosts_start(hosts, count);
+}
+
 void ampt_hosts_stop(AmptHosts *hosts)
 {
+    hosts->sharing = false;
     for (guint i = 0; i < hosts->count; i++) stop(&hosts->hosts[i]);
 }
 
@@ -132,6 +140,7 @@ static bool visit_host(const AmptHosts *hosts, Host *host, AmptCommand command, 
     environment = g_environ_setenv(environment, AMPT_HOST_REPORT, host->report, TRUE);
     environment = g_environ_setenv(environment, AMPT_HOST_SECONDS,
                                    g_ascii_dtostr(seconds, sizeof seconds, command.timeout_seconds), TRUE);
+    if (hosts->sharing) environment = g_environ_setenv(environment, AMPT_HOST_SHARES, "1", TRUE);
     command.environment = (const char *const *)environment;
     /* The command as a whole may also have to wait for every other host of the GPU. */
     command.timeout_seconds =

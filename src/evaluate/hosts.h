@@ -14,6 +14,8 @@ void ampt_hosts_free(AmptHosts *hosts);
 
 /* These two need all hosts idle. The first starts so many, or as many as there were if that is more. */
 void ampt_hosts_start(AmptHosts *hosts, guint count);
+/* Likewise, and until they are stopped their guests use the GPU at the same time, so none may be timed. */
+void ampt_hosts_share(AmptHosts *hosts, guint count);
 void ampt_hosts_stop(AmptHosts *hosts);
 
 typedef struct {

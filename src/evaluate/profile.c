@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 enum { WARP = 32, REGISTER_GRAIN = 8, LISTING_SECONDS = 120 };
+/* Until ncu has met all the kernels that it is to profile, each launch can take it a tenth of a second. */
+enum { MOST_WATCHED_LAUNCHES = 64 };
 static const double shortest_seconds = 4e-6; /* of a launch that is more than its own overhead */
 static const double busy_share = 0.5;        /* of a unit's peak */
 static const double least_occupancy = 0.1;
@@ -71,13 +73,19 @@ static GHashTable *read_codes(const AmptBench *bench, const AmptWorkspace *works
 }
 
 static char *read_counters(const AmptBench *bench, const AmptWorkspace *workspace, const AmptSample *original,
-                           GString *obstacles)
+                           const GArray *kernels, GString *obstacles)
 {
     g_autofree char *tool = find_tool(bench, "ncu"), *path = ampt_process_scratch_path("counters");
     if (!tool)
         return g_string_append(obstacles, "ncu, which reads the GPU's counters, is not installed; "),
                g_strdup("");
-    g_auto(GStrv) prefix = ampt_counters_command(tool, path);
+    guint early = 0;
+    for (guint i = 0; i < kernels->len; i++)
+        early += g_array_index(kernels, AmptTraced, i).earlier < MOST_WATCHED_LAUNCHES;
+    if (early < kernels->len)
+        g_string_append_printf(obstacles, "counters are read only for kernels among the first %d launches; ",
+                               MOST_WATCHED_LAUNCHES);
+    g_auto(GStrv) prefix = ampt_counters_command(tool, early, path);
     ampt_sample_under(bench, workspace, original, prefix);
     char *log = take_file(path);
     g_autofree char *obstacle = strstr(log, "\"Metric Value\"") ? NULL : ampt_counters_obstacle(log);
@@ -111,7 +119,7 @@ static GPtrArray *profile_build(const AmptBench *bench, const AmptWorkspace *wor
     g_autoptr(GString) obstacles = g_string_new(with_counters ? "" : "the counters were not asked for; ");
     g_autoptr(GHashTable) codes = read_codes(bench, workspace, obstacles);
     g_autofree char *log =
-        with_counters ? read_counters(bench, workspace, original, obstacles) : g_strdup("");
+        with_counters ? read_counters(bench, workspace, original, kernels, obstacles) : g_strdup("");
     g_string_truncate(obstacles, obstacles->len ? obstacles->len - strlen("; ") : 0);
     GPtrArray *profiles = g_ptr_array_new_with_free_func(ampt_record_free);
     g_array_sort(kernels, compare_times);

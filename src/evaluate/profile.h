@@ -15,8 +15,9 @@ void ampt_listing_read(const char *listing, GHashTable *codes);
 
 /* counters.c */
 
-/* The words that go before a command, so that Nsight Compute writes its kernels' counters to the log. */
-char **ampt_counters_command(const char *ncu, const char *log);
+/* The words that go before a command, so that Nsight Compute writes the counters of its first few kernels to
+ * the log. */
+char **ampt_counters_command(const char *ncu, guint kernels, const char *log);
 /* Fills in the counters of that symbol; NaN for those that the log lacks. */
 void ampt_counters_read(const char *log, const char *symbol, AmptProfile *profile);
 /* Why the log has none. */

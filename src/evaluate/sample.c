@@ -262,7 +262,7 @@ AmptSample *ampt_sample_candidate(const AmptBench *bench, AmptBuild build, const
 void ampt_sample_under(const AmptBench *bench, const AmptWorkspace *workspace, const AmptSample *original,
                        char **prefix)
 {
-    enum { START_SECONDS = 60, SLOWDOWN = 10 };
+    enum { START_SECONDS = 30, SLOWDOWN = 5 };
     g_autoptr(AmptInput) input = ampt_project_input(bench->project, bench->seed, original->run->input);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_addv(words, (const char **)prefix);

@@ -22,7 +22,7 @@ typedef struct {
     char *symbol;
     const char *name; /* as the program has it; it lasts as long as the sample */
     double seconds;
-    unsigned long long launches, blocks;
+    unsigned long long launches, earlier, blocks;
     guint threads, registers, shared_bytes;
 } AmptTraced;
 

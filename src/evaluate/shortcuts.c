@@ -15,6 +15,7 @@ struct AmptShortcuts {
     AmptWorkspace *workspace; /* with the original */
     char *code, *obstacle;
     bool reuse_checked;
+    bool overlaps; /* untimed runs would gain by sharing the GPU */
 };
 
 static bool build_original(AmptShortcuts *shortcuts, AmptLinkKind kind, GError **error)
@@ -66,7 +67,8 @@ void ampt_shortcuts_free(AmptShortcuts *shortcuts)
     g_free(shortcuts);
 }
 
-const char *ampt_shortcuts_difference(const AmptBench *bench, const AmptSample *sample, const AmptSample *ordinary)
+const char *ampt_shortcuts_difference(const AmptBench *bench, const AmptSample *sample,
+                                      const AmptSample *ordinary)
 {
     if (sample->message) return sample->message;
     if (sample->run->launches != ordinary->run->launches) return "launched another number of kernels";
@@ -100,9 +102,19 @@ static AmptSample *run_original(AmptShortcuts *shortcuts, const AmptSample *ordi
     return NULL;
 }
 
-/* While one guest has the GPU, others prepare their inputs and write their outputs. */
-static void add_hosts(const AmptShortcuts *shortcuts, const AmptRun *run)
+/* Contexts take turns in long slices, so programs that keep the GPU busy, or often wait for short kernels,
+ * would only hold each other up. */
+static bool would_overlap(const AmptRun *run)
 {
+    static const double long_launch_seconds = 20e-6;
+    return run->kernel_seconds < run->device_seconds / 2 &&
+           run->kernel_seconds > long_launch_seconds * (double)run->launches;
+}
+
+/* While one guest has the GPU, others prepare their inputs and write their outputs. */
+static void add_hosts(AmptShortcuts *shortcuts, const AmptRun *run)
+{
+    shortcuts->overlaps = would_overlap(run);
     const AmptPlacement *placement = shortcuts->bench->placement;
     const double useful = ceil(run->wall_seconds / (run->device_seconds * placement->gpu_ranks));
     ampt_hosts_start(shortcuts->hosts, (guint)fmin(useful, placement->cores / 2));
@@ -121,6 +133,11 @@ bool ampt_shortcuts_check(AmptShortcuts *shortcuts, const AmptSample *ordinary, 
         if (*repeat) add_hosts(shortcuts, (*repeat)->run);
     }
     return ampt_process_check(error);
+}
+
+void ampt_shortcuts_crowd(const AmptShortcuts *shortcuts, guint runs)
+{
+    if (shortcuts->hosts && shortcuts->overlaps) ampt_hosts_share(shortcuts->hosts, runs);
 }
 
 guint ampt_shortcuts_taken(const AmptShortcuts *shortcuts)

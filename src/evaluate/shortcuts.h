@@ -16,7 +16,11 @@ bool ampt_shortcuts_check(AmptShortcuts *shortcuts, const AmptSample *ordinary, 
 
 /* The AmptShortcut flags in use. */
 /* How a run that took them differs from an ordinary one. It completes "it ...", or is NULL. */
-const char *ampt_shortcuts_difference(const AmptBench *bench, const AmptSample *sample, const AmptSample *ordinary);
+const char *ampt_shortcuts_difference(const AmptBench *bench, const AmptSample *sample,
+                                      const AmptSample *ordinary);
+
+/* Readies the hosts for so many untimed runs at once. */
+void ampt_shortcuts_crowd(const AmptShortcuts *shortcuts, guint runs);
 
 guint ampt_shortcuts_taken(const AmptShortcuts *shortcuts);
 /* Why not all are, or NULL. */

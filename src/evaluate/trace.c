@@ -46,8 +46,8 @@ bool ampt_trace_read(AmptSample *sample, const AmptProgram *program, const char 
         AmptTraced kernel;
         guint failed_calls;
         int code, name;
-        if (sscanf(*line, AMPT_TRACE_KERNEL "%n", &nanoseconds, &kernel.launches, &kernel.blocks,
-                   &kernel.threads, &kernel.registers, &kernel.shared_bytes, &name) == 6) {
+        if (sscanf(*line, AMPT_TRACE_KERNEL "%n", &nanoseconds, &kernel.launches, &kernel.earlier,
+                   &kernel.blocks, &kernel.threads, &kernel.registers, &kernel.shared_bytes, &name) == 7) {
             kernel.symbol = g_strdup(*line + name);
             kernel.seconds = (double)nanoseconds * 1e-9;
             kernel.name = add_kernel(run->kernel_times, kernels, kernel.symbol, kernel.seconds);

@@ -144,6 +144,7 @@ void ampt_trial_hasten(AmptTrial *trial, const AmptEvaluator *evaluator, const A
     AmptHosts *hosts = shortcuts ? ampt_shortcuts_hosts(shortcuts) : NULL;
     if (!hosts) return;
     trial->quick.original = (AmptBuild){ampt_shortcuts_original(shortcuts), hosts};
+    if (rewrite) ampt_shortcuts_crowd(shortcuts, ampt_trial_width(trial->bench, true));
     g_autofree char *code = rewrite ? ampt_shortcuts_build(shortcuts, trial->replayed, rewrite) : NULL;
     if (code) trial->quick.finalist = (AmptBuild){trial->replayed, hosts};
 }

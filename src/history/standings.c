@@ -107,7 +107,7 @@ static void find_best(AmptHistory *history)
         offer_as_best(history, history->candidates->pdata[i]);
 }
 
-static AmptScore score_runs(const GPtrArray *runs)
+static AmptScore score_runs(const GPtrArray *runs, double margin)
 {
     g_autoptr(GArray) ratios = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
@@ -119,7 +119,7 @@ static AmptScore score_runs(const GPtrArray *runs)
         worst = fmax(worst, run->share);
     }
     const double scatter = worst <= 1 ? worst - ampt_median(shares).median : 0;
-    return (AmptScore){ampt_median(ratios).median, worst + margin_of_scatter * scatter};
+    return (AmptScore){ampt_median(ratios).median, worst + margin * scatter};
 }
 
 static void count_failure(AmptHistory *history, guint number)
@@ -159,7 +159,9 @@ void ampt_standings_add_evaluation(AmptHistory *history, const AmptEvaluation *e
     if (last && evaluation->phase == AMPT_SEARCH && last->outcome != AMPT_PASSED)
         count_failure(history, last->input);
     candidate->position = position;
-    candidate->score = score_runs(known->runs);
+    /* Each held-out input that has joined shows that the search's inputs understate the errors. */
+    const guint joined = evaluation->phase == AMPT_SEARCH ? history->joined_inputs : 0;
+    candidate->score = score_runs(known->runs, margin_of_scatter * (1 + joined));
     if (known->outcome == AMPT_BUILD_FAILED) candidate->score.excess = INFINITY;
     candidate->failed = !(candidate->score.excess <= 1);
     note_completeness(candidate, (gpointer)known, history);
@@ -177,6 +179,7 @@ void ampt_standings_add_input(AmptHistory *history, guint number, guint64 positi
                                     others->len ? g_array_index(others, AmptSearchInput, 0).failures : 0};
     g_array_prepend_val(history->search_inputs, joined);
     history->latest_join = position;
+    history->joined_inputs += history->candidates->len > 0;
     /* Only a finalist can have run it. */
     g_hash_table_foreach(history->repeated, note_completeness, history);
     find_best(history);

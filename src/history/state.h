@@ -14,6 +14,7 @@ struct AmptHistory {
     const AmptCandidate *best;
     GArray *search_inputs; /* of AmptSearchInput, in the order to try them */
     guint64 latest_join;   /* the position of the last of them */
+    guint joined_inputs;   /* since the first candidate */
 
     guint holdout_tries, fresh_input;
     GPtrArray *holdout_runs;

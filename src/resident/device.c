@@ -31,7 +31,7 @@ static struct {
     pthread_mutex_t mutex;
     void *runtime;
     int lock;
-    bool held;
+    bool held, shares;
     double held_since;
     DeviceUse use;
     timer_t limit;
@@ -68,7 +68,7 @@ static void hold(void)
         struct itimerspec left;
         const double start = now_seconds();
         timer_settime(device.limit, 0, &(struct itimerspec){0}, &left);
-        if (TEMP_FAILURE_RETRY(flock(device.lock, LOCK_EX)) != 0) abort();
+        if (TEMP_FAILURE_RETRY(flock(device.lock, device.shares ? LOCK_SH : LOCK_EX)) != 0) abort();
         timer_settime(device.limit, 0, &left, NULL);
         device.held = true;
         device.held_since = now_seconds();
@@ -231,8 +231,9 @@ bool device_open(const char *runtime, const char *lock)
     return status == 0;
 }
 
-void device_admit(double limit_seconds)
+void device_admit(double limit_seconds, bool shares)
 {
+    device.shares = shares;
     const time_t whole = (time_t)limit_seconds;
     const struct itimerspec limit = {.it_value = {whole, (long)((limit_seconds - (double)whole) * 1e9)}};
     timer_settime(device.limit, 0, &limit, NULL);

@@ -19,7 +19,7 @@ typedef struct {
 /* Fails if the runtime cannot be loaded, or if a context would keep other processes off the GPU. */
 bool device_open(const char *runtime, const char *lock);
 /* Starts the guest's time limit. */
-void device_admit(double limit_seconds);
+void device_admit(double limit_seconds, bool shares);
 /* Waits for the guest's kernels. */
 void device_drain(void);
 /* Frees what the guest left, ends its time limit, and says whether the context is still sound. */

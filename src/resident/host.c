@@ -125,7 +125,7 @@ static bool serve(const AmptCall *call)
     FILE *report = report_path ? fopen(report_path, "ae") : NULL;
     if (!report || !limit || !call->argc || !ampt_call_enter(call)) return false;
     reset_c_library();
-    device_admit(strtod(limit, NULL));
+    device_admit(strtod(limit, NULL), getenv(AMPT_HOST_SHARES));
     bool fit = false;
     const int status = entertain(call, &fit);
     DeviceUse use;

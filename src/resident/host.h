@@ -20,3 +20,6 @@
 #define AMPT_HOST_TRACKED                                                                                    \
     "cudaMalloc|cudaMallocPitch|cudaMallocHost|cudaHostAlloc|cudaStreamCreate|cudaStreamCreateWithFlags|"    \
     "cudaEventCreate|cudaEventCreateWithFlags|cudaCreateChannelDesc"
+
+/* If set, the guest is not timed, and shares the GPU with others of its kind. */
+#define AMPT_HOST_SHARES "AMPT_HOST_SHARES"

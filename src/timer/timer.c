@@ -15,11 +15,12 @@ enum { BUFFER_BYTES = 1 << 20 };
 
 typedef struct {
     char *symbol;
-    unsigned long long nanoseconds, launches;
+    unsigned long long nanoseconds, launches, earlier;
     CUpti_ActivityKernel4 longest;
 } Kernel;
 
 static void *kernels; /* a search tree */
+static unsigned long long all_launches;
 static pthread_mutex_t kernels_lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint failed_calls;
 static atomic_int first_error;
@@ -63,7 +64,8 @@ static void CUPTIAPI read_buffer(CUcontext context, uint32_t stream, uint8_t *bu
         if (launch->start == 0 || launch->end < launch->start) incomplete = true;
         Kernel *kernel = find_kernel(launch->name ? launch->name : "?");
         kernel->nanoseconds += launch->end - launch->start;
-        kernel->launches++;
+        if (kernel->launches++ == 0) kernel->earlier = all_launches;
+        all_launches++;
         if (launch->end - launch->start > kernel->longest.end - kernel->longest.start)
             kernel->longest = *launch;
     }
@@ -118,7 +120,7 @@ static void write_kernel(const void *node, VISIT visit, void *trace)
     const Kernel *kernel = *(Kernel *const *)node;
     const CUpti_ActivityKernel4 *launch = &kernel->longest;
     if (visit == postorder || visit == leaf)
-        fprintf(trace, AMPT_TRACE_KERNEL "%s\n", kernel->nanoseconds, kernel->launches,
+        fprintf(trace, AMPT_TRACE_KERNEL "%s\n", kernel->nanoseconds, kernel->launches, kernel->earlier,
                 1ULL * launch->gridX * launch->gridY * launch->gridZ,
                 launch->blockX * launch->blockY * launch->blockZ, launch->registersPerThread,
                 launch->staticSharedMemory + launch->dynamicSharedMemory, kernel->symbol);
@@ -151,6 +153,7 @@ void ampt_trace_begin(void)
     pthread_mutex_lock(&kernels_lock);
     tdestroy(kernels, free);
     kernels = NULL;
+    all_launches = 0;
     pthread_mutex_unlock(&kernels_lock);
     failed_calls = 0;
     first_error = 0;

@@ -9,8 +9,8 @@
 #define AMPT_TRACE_END_FUNCTION "ampt_trace_end"
 
 #define AMPT_TRACE_START "start\n"
-/* nanoseconds and launches; the longest one's blocks, threads in each, registers and shared bytes; then the
- * symbol */
-#define AMPT_TRACE_KERNEL "kernel %llu %llu %llu %u %u %u "
+/* nanoseconds, launches, and the launches of others before its first; the longest one's blocks, threads in
+ * each, registers and shared bytes; then the symbol */
+#define AMPT_TRACE_KERNEL "kernel %llu %llu %llu %llu %u %u %u "
 /* failed CUDA calls, the first one's error code */
 #define AMPT_TRACE_END "end %u %d\n"
