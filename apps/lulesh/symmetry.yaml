@@ -8,6 +8,8 @@ outputs:
   - {stdout: 'TotalAbsDiff = (\S+)', metric: value, tolerance: 0.65}
   - {stdout: 'Final Origin Energy = (\S+)', metric: relative-max, tolerance: 0.01}
   - {stdout: 'Iteration count = (\d+)', metric: relative-max, tolerance: 0.01}
+# Rounding to 16 bits makes nearly equal values equal, which this test would take for accuracy.
+levels: [double, float, fast]
 allow-fewer-launches: true
 without-gpu:
   inputs:

@@ -38,7 +38,7 @@ typedef struct {
     guint island, islands;
     double resolution; /* the least relative change of time that is not noise */
     guint extra_count; /* of the genes after those */
-    double relative_tolerance; /* the loosest; infinite if an output has another kind */
+    double relative_tolerance; /* the loosest against the original; infinite for another kind, 0 for none */
 } AmptSearchSpace;
 
 typedef struct {

@@ -18,10 +18,10 @@ static bool parse_level(const char *name, AmptLevel *level, GError **error)
 
 static AmptLevel random_level(const AmptGene *gene, AmptRandom *random)
 {
-    for (;;) {
-        const AmptLevel level = ampt_random_below(random, AMPT_LEVEL_COUNT);
-        if (gene->levels & 1u << level) return level;
-    }
+    int level = -1;
+    for (guint left = ampt_random_below(random, __builtin_popcount(gene->levels)) + 1; left > 0; left--)
+        level = g_bit_nth_lsf(gene->levels, level);
+    return level;
 }
 
 static bool fail_for_name(const AmptProgram *program, const char *name, GError **error)

@@ -46,10 +46,10 @@ void ampt_counters_read(const char *log, const char *symbol, AmptProfile *profil
     profile->arithmetic_use = values[ARITHMETIC] / 100;
     profile->bandwidth_use = values[BANDWIDTH] / 100;
     profile->divergence = 1 - values[LANES] / 32;
-    profile->coalescing = values[USED_BYTES] / 100;
+    profile->coalescing = values[USED_BYTES] > 0 ? values[USED_BYTES] / 100 : NAN; /* 0 without loads */
     profile->imbalance = 1 - values[MEAN_CYCLES] / values[MOST_CYCLES];
     profile->l1_hits = values[L1_HITS] / 100;
-    profile->l2_hits = values[L2_HITS] / 100;
+    profile->l2_hits = values[L2_HITS] > 100 ? 1 : values[L2_HITS] / 100; /* it is a ratio of two passes */
 }
 
 char *ampt_counters_obstacle(const char *log)

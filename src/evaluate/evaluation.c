@@ -27,13 +27,13 @@ AmptSearchSpace ampt_bench_space(const AmptBench *bench, const AmptWorkload *wor
     space.genes = ampt_program_genes(bench->program, &space.extra_count);
     space.extra_count -= space.gene_count = workload->gene_count;
     space.edges = ampt_program_edges(bench->program, &space.edge_count);
+    /* Coarse rounding can flatter a figure that the program computes of itself, such as a residual. */
     for (guint i = 0; i < bench->project->outputs->len; i++) {
         const AmptOutput *output = &g_array_index(bench->project->outputs, AmptOutput, i);
         const bool relative = output->metric == AMPT_RELATIVE_L2 || output->metric == AMPT_RELATIVE_MAX;
-        if (output->metric != AMPT_EXACT)
+        if (output->metric != AMPT_EXACT && output->metric != AMPT_VALUE)
             space.relative_tolerance = MAX(space.relative_tolerance, relative ? output->tolerance : INFINITY);
     }
-    if (!bench->project->outputs->len) space.relative_tolerance = INFINITY;
     return space;
 }
 

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LEAST_PAIRS = 7, MOST_PAIRS = 31 };
+enum { LEAST_PAIRS = 7, MOST_PAIRS = 31, PROFILED_PAIRS = 2 };
 
 typedef struct {
     AmptJob *job;
@@ -18,7 +18,7 @@ typedef struct {
 double ampt_finalist_estimate_seconds(const AmptJob *job)
 {
     const AmptRun *run = ampt_job_typical_run(job);
-    const double timing = run ? (run->launches ? 2 : 1) * LEAST_PAIRS * ampt_job_pair_seconds(job, run) : 0;
+    const double timing = run ? (run->launches ? 2 * LEAST_PAIRS + PROFILED_PAIRS : LEAST_PAIRS) * ampt_job_pair_seconds(job, run) : 0;
     return ampt_original_build_seconds(job->original) + timing + ampt_holdout_estimate_seconds(job);
 }
 
