@@ -7,9 +7,6 @@ typedef struct {
     double median, low, high;
 } AmptInterval;
 
-/* Puts an array of double in rising order. */
-void ampt_sort_reals(GArray *values);
-
 /* Of an array of double, which it sorts; all NaN if that is empty. The range comes from the sign test, so
  * outliers do not move it and it assumes no distribution. From 7 values on, its confidence is 98%. */
 AmptInterval ampt_median(GArray *values);

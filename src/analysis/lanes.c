@@ -11,7 +11,8 @@ typedef struct {
     bool sums;       /* it may change the reals from before the loop */
     bool *written;   /* a lane has been; NULL outside the body itself */
     bool stale;      /* that holds for a caller */
-    bool conditional, looping;
+    guint depth;     /* of the conditions around it */
+    bool looping;
     guint calls;
 } Scan;
 
@@ -42,7 +43,7 @@ static Lane *lane_of(Scan within, const Expr *expr)
 static void read_lane(Scan within, Lane *lane)
 {
     lane->reads |= !lane->writes;
-    lane->certain |= !within.conditional;
+    lane->depth = MIN(lane->depth, within.depth);
 }
 
 static bool scan_write(Scan within, const Expr *change)
@@ -51,8 +52,8 @@ static bool scan_write(Scan within, const Expr *change)
     if (!scan_all(within, change->child->next)) return false;
     Lane *lane = lane_of(within, target);
     if (lane) {
-        if (change->kind != EXPR_ASSIGN || within.conditional) read_lane(within, lane);
-        lane->certain |= !within.conditional;
+        if (change->kind != EXPR_ASSIGN || within.depth) read_lane(within, lane);
+        lane->depth = MIN(lane->depth, within.depth);
         lane->writes = *within.written = true;
         return !within.looping && !within.body->serial;
     }
@@ -63,7 +64,8 @@ static bool scan_write(Scan within, const Expr *change)
     }
     const Decl *decl = target->kind == EXPR_NAME ? target->decl : NULL;
     return decl && (g_hash_table_contains(within.locals, decl) ||
-                    (within.sums && decl->kind == DECL_LOCAL && type_is_floating(decl->type) && !decl->type->reference));
+                    (within.sums && decl->kind == DECL_LOCAL && type_is_floating(decl->type) &&
+                     !decl->type->reference));
 }
 
 static bool scan_call(Scan within, const Expr *call)
@@ -82,9 +84,35 @@ static bool scan_call(Scan within, const Expr *call)
         if (function->parameters[i]->type->reference) return false;
         g_hash_table_add(locals, function->parameters[i]);
     }
-    const Scan callee = {within.body, locals, within.any_thread, .stale = within.stale || (within.written && *within.written), .calls = within.calls + 1};
+    const Scan callee = {within.body, locals, within.any_thread,
+                         .stale = within.stale || (within.written && *within.written),
+                         .calls = within.calls + 1};
     for (const GSList *at = function->bodies; at; at = at->next)
         if (!scan(callee, at->data)) return false;
+    return true;
+}
+
+/* An element that both branches use is as certain as the `if` itself. */
+static bool scan_branches(Scan within, const Expr *first)
+{
+    const GArray *lanes = within.body->lanes;
+    const bool written_before = *within.written;
+    g_autofree guint *before = g_new(guint, lanes->len), *in_first = g_new(guint, lanes->len);
+    for (guint *const *saved = (guint *[]){before, in_first, NULL}; *saved; saved++, first = first->next) {
+        for (guint i = 0; i < lanes->len; i++) {
+            (*saved)[i] = g_array_index(lanes, Lane, i).depth;
+            g_array_index(lanes, Lane, i).depth = G_MAXUINT;
+        }
+        Scan branch = within;
+        branch.written = &(bool){written_before};
+        if (!scan(branch, first)) return false;
+        *within.written |= *branch.written;
+    }
+    for (guint i = 0; i < lanes->len; i++) {
+        guint *depth = &g_array_index(lanes, Lane, i).depth;
+        const bool both = in_first[i] == within.depth && *depth == within.depth;
+        *depth = MIN(before[i], both ? within.depth - 1 : MIN(in_first[i], *depth));
+    }
     return true;
 }
 
@@ -95,14 +123,17 @@ static bool scan_statement(Scan within, const Expr *statement)
     if (text_among(text, statement->spelt, "goto switch")) return false;
     if (!text_is(text, statement->spelt, "if")) return scan_all(within, statement->child);
     if (!scan(within, statement->child)) return false;
-    within.conditional = true;
-    return scan_all(within, statement->child->next);
+    within.depth++;
+    return expr_child(statement, 2) && !expr_child(statement, 3) && within.written
+               ? scan_branches(within, statement->child->next)
+               : scan_all(within, statement->child->next);
 }
 
 static bool scan_name(Scan within, const Expr *name)
 {
     const Decl *decl = name->decl;
-    if (word_among(name->name, "threadIdx blockIdx gridDim") || g_hash_table_contains(within.body->varying, decl))
+    if (word_among(name->name, "threadIdx blockIdx gridDim") ||
+        g_hash_table_contains(within.body->varying, decl))
         return !within.any_thread || (decl && decl == within.body->index && within.written);
     return !decl || !decl->type->reference;
 }
@@ -111,12 +142,14 @@ static bool scan_name(Scan within, const Expr *name)
 static bool scan_access(Scan within, const Expr *access)
 {
     const bool in_memory = access->child && expr_plain(access->child)->type->pointers;
-    return !(in_memory && (within.stale || (within.written && *within.written))) && scan_all(within, access->child);
+    return !(in_memory && (within.stale || (within.written && *within.written))) &&
+           scan_all(within, access->child);
 }
 
 static bool is_builtin_index(const Text *text, const Expr *expr)
 {
-    return text_among(text, expr->spelt, "threadIdx blockIdx blockDim gridDim") && expr->last <= expr->first + 2;
+    return text_among(text, expr->spelt, "threadIdx blockIdx blockDim gridDim") &&
+           expr->last <= expr->first + 2;
 }
 
 static bool scan(Scan within, const Expr *expr)
@@ -133,7 +166,8 @@ static bool scan(Scan within, const Expr *expr)
     case EXPR_MEMBER: return scan_access(within, expr);
     case EXPR_UNARY:
         if (word_among(expr->name, "++ --")) return scan_write(within, expr);
-        return !g_str_equal(expr->name, "&") && (*expr->name == '*' ? scan_access(within, expr) : scan(within, expr->child));
+        return !g_str_equal(expr->name, "&") &&
+               (*expr->name == '*' ? scan_access(within, expr) : scan(within, expr->child));
     case EXPR_ASSIGN:
     case EXPR_COMPOUND: return scan_write(within, expr);
     case EXPR_CALL: return scan_call(within, expr);
@@ -141,12 +175,13 @@ static bool scan(Scan within, const Expr *expr)
     case EXPR_RETURN: return within.calls && scan_all(within, expr->child);
     case EXPR_DECLARE:
         g_hash_table_add(within.locals, expr->decl);
-        return expr->decl && expr->decl->kind == DECL_LOCAL && !expr->decl->type->reference && scan_all(within, expr->child);
-    case EXPR_LOOP: within.conditional = within.looping = true; return scan_all(within, expr->child);
+        return expr->decl && expr->decl->kind == DECL_LOCAL && !expr->decl->type->reference &&
+               scan_all(within, expr->child);
+    case EXPR_LOOP: within.depth++, within.looping = true; return scan_all(within, expr->child);
     case EXPR_BINARY:
     case EXPR_CHOICE:
         if (!scan(within, expr->child)) return false;
-        within.conditional |= expr->kind == EXPR_CHOICE || word_among(expr->name, "&& ||");
+        within.depth += expr->kind == EXPR_CHOICE || word_among(expr->name, "&& ||");
         return scan_all(within, expr->child->next);
     case EXPR_PAREN:
     case EXPR_IMPLICIT:
@@ -197,8 +232,12 @@ static const char *find_offset(const Body *body, const Expr *name)
     Expr *index = expr_plain(user->child->next);
     if (is_index(body, index)) return "";
     if (index->kind != EXPR_BINARY || *index->name != '+') return NULL;
-    Expr *other = is_index(body, index->child) ? index->child->next : is_index(body, index->child->next) ? index->child : NULL;
-    return other && other->whole && is_offset(body, other) ? flow_source(body->flow, other->first, other->last) : NULL;
+    Expr *other = is_index(body, index->child)         ? index->child->next
+                  : is_index(body, index->child->next) ? index->child
+                                                       : NULL;
+    return other && other->whole && is_offset(body, other)
+               ? flow_source(body->flow, other->first, other->last)
+               : NULL;
 }
 
 static void note_local(Expr *expr, void *locals)
@@ -211,7 +250,8 @@ static void note_array(Expr *expr, void *data)
     Body *body = data;
     const Decl *decl = expr->kind == EXPR_NAME ? expr->decl : NULL;
     if (!decl || decl->kind > DECL_PARAMETER || decl->type->pointers != 1 || decl->type->array ||
-        decl->type->leaf < LEAF_INTEGER || decl->type->leaf > LEAF_DOUBLE || g_hash_table_contains(body->locals, decl))
+        decl->type->leaf < LEAF_INTEGER || decl->type->leaf > LEAF_DOUBLE ||
+        g_hash_table_contains(body->locals, decl))
         return;
     const char *offset = find_offset(body, expr);
     if (!body_lane(body, decl)) g_array_append_vals(body->lanes, &(Lane){decl, .offset = offset}, 1);
@@ -225,7 +265,7 @@ static bool drop_lanes(Body *body, bool uncertain_too)
     const guint count = body->lanes->len;
     for (guint i = count; i-- > 0;) {
         const Lane *lane = &g_array_index(body->lanes, Lane, i);
-        if (lane->refused || (uncertain_too && !lane->certain)) g_array_remove_index(body->lanes, i);
+        if (lane->refused || (uncertain_too && lane->depth)) g_array_remove_index(body->lanes, i);
     }
     return body->lanes->len < count;
 }
@@ -238,7 +278,7 @@ bool body_find_lanes(Body *body, const Expr *first)
     do {
         for (guint i = 0; i < body->lanes->len; i++) {
             Lane *lane = &g_array_index(body->lanes, Lane, i);
-            *lane = (Lane){lane->decl, .offset = lane->offset};
+            *lane = (Lane){lane->decl, .offset = lane->offset, .depth = G_MAXUINT};
         }
         const Scan within = {body, body->locals, !body->serial, body->serial, .written = &(bool){false}};
         if (!scan_all(within, first)) return false;

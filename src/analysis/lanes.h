@@ -8,7 +8,7 @@ typedef struct {
     const Decl *decl;
     const char *offset; /* of its first element, or "" */
     bool reads, writes;
-    bool certain; /* every round has an access, so all the elements exist */
+    guint depth; /* the fewest conditions around an access. With none, all the elements exist */
     bool refused;
 } Lane;
 

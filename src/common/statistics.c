@@ -11,7 +11,7 @@ static int compare_reals(gconstpointer first, gconstpointer second)
     return (a > b) - (a < b);
 }
 
-void ampt_sort_reals(GArray *values)
+static void sort_reals(GArray *values)
 {
     g_array_sort(values, compare_reals);
 }
@@ -20,7 +20,7 @@ AmptInterval ampt_median(GArray *values)
 {
     const guint count = values->len;
     if (!count) return (AmptInterval){NAN, NAN, NAN};
-    ampt_sort_reals(values);
+    sort_reals(values);
     const double *sorted = &g_array_index(values, double, 0);
     /* Drops values from each end while the binomial tail allows. */
     guint dropped = 0;
@@ -56,7 +56,7 @@ AmptInterval ampt_proportion(guint hits, guint count, double confidence)
 
 double ampt_quantile(GArray *values, double share)
 {
-    ampt_sort_reals(values);
+    sort_reals(values);
     return values->len ? g_array_index(values, double, (guint)fmax(1, ceil(share * values->len)) - 1) : NAN;
 }
 

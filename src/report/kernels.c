@@ -154,7 +154,9 @@ void ampt_kernels_append_html(GString *page, const AmptHistory *history)
     ampt_page_add(page, "<h2>Kernels</h2><p class=note>From one run of the original%s.",
                   table.seconds[1] > 0 ? " → one with the patch" : "");
     add_table(page, &table, code_columns);
-    const bool counted = !isnan(value_of(g_array_index(table.rows, Row, 0).of[0], counter_columns));
+    bool counted = false;
+    for (guint i = 0; i < table.rows->len; i++)
+        counted |= !isnan(value_of(g_array_index(table.rows, Row, i).of[0], counter_columns));
     ampt_page_add(page, "<p class=note>%s",
                   counted ? "The GPU's counters, for each kernel's first launch:"
                           : "The bounds are estimates from the launches and the machine code.");

@@ -81,3 +81,10 @@ def test_a_makefile_for_a_gpu_that_the_toolkit_has_dropped_is_overridden(ampt, t
     project = solver(tmp_path / "solver", {"Makefile": "ARCH = sm_13\r\nsolver:\n\tnvcc -arch=$(strip $(ARCH)) solver.c -o solver\n"})
     ampt("init", project)
     assert yaml.safe_load((project / "ampt.yaml").read_text())["build"] == "make ARCH=native"
+
+
+@pytest.mark.parametrize("kind, format", [("float", "f32"), ("double", "f64")])
+def test_a_field_of_small_values_is_told_by_its_type(ampt, project, kind, format):
+    write = f'{kind} wave[512]; for (int i = 0; i < 512; i++) wave[i] = 1e-6 / (i + 3); fwrite(wave, sizeof wave, 1, fopen("wave.bin", "w"))'
+    ampt("init", solver(project, {}, write=write))
+    assert [output["format"] for output in yaml.safe_load((project / "ampt.yaml").read_text())["outputs"]] == [format]

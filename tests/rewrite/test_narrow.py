@@ -50,13 +50,13 @@ def test_every_vector_computes_each_element_within_its_roundings(ampt, tmp_path,
     assert not any(numpy.array_equal(candidate, original) for candidate, _ in candidates[:3])
 
 
-def test_only_loops_that_keep_their_meaning_are_packed_with_wide_loads_and_paired_arithmetic(ampt, tmp_path):
+def test_only_loops_that_keep_their_meaning_are_packed_with_wide_accesses_and_paired_arithmetic(ampt, tmp_path):
     folder = patched(PACKED, patch(ampt, PACKED, "--all", "half"), tmp_path / "half")
     shell("nvcc -O2 -arch=sm_80 -c packed.cu && nvcc -O2 -arch=sm_80 -ptx packed.cu", folder)
     entries = re.findall(r"\.entry _Z(\d+)(.*?)(?=\.entry|\Z)", (folder / "packed.ptx").read_text(), re.DOTALL)
     kernels = [(code[: int(length)], code) for length, code in entries]
-    wide = {name for name, code in kernels if re.search(r"ld\.global\S*\.v[24]\.[bu](32|64)", code)}
-    assert wide == {"guarded", "returning", "unguarded", "strided", "rows", "scaled"}
+    wide = {name for name, code in kernels if re.search(r"(ld|st)\.global\S*\.v[24]\.[bu](32|64)", code)}
+    assert wide == {"guarded", "returning", "unguarded", "strided", "rows", "scaled", "branching"}
     assert {name for name, code in kernels if re.search(r"(mul|add)\.f16x2", code)} == {"guarded", "returning", "unguarded", "scaled"}
 
 
@@ -101,3 +101,13 @@ def test_an_app_in_16_bits_builds_for_the_gpu_and_still_for_the_cpu(ampt, tmp_pa
     assert b"sizeof(half_value)" in changes
     shell("make", patched(project, changes, tmp_path / "gpu"), **gpu)
     shell("make", patched(project, changes, tmp_path / "cpu"), TARGET="cpu")
+
+
+def test_a_merged_patch_can_be_tuned_further(ampt, tmp_path):
+    merged = patched(PACKED, patch(ampt, PACKED, "--set", "main.x=half", "--set", "guarded.loop=half"), tmp_path / "merged")
+    again = patched(merged, patch(ampt, merged, "--all", "bfloat16"), tmp_path / "again")
+    shell("nvcc -c packed.cu", again)
+    original = patched(PACKED, b"", tmp_path / "original")
+    for folder in original, again:
+        emulate(folder)
+    numpy.testing.assert_allclose(*(numpy.fromfile(f / "values.f32", "f4") for f in (again, original)), rtol=TOLERANCES["bfloat16"])

@@ -33,6 +33,20 @@ def built(ampt, project, vectors, folder, **environment):
         return list(pool.map(one, enumerate(vectors)))
 
 
+def vectors_for(app):
+    """LULESH tests two of its variables for equality, so they must have one level."""
+    equal = ("--set", "advance_gas.unbounded=float", "--set", "advance_gas.volume=float") * (app == "lulesh")
+    return [None, ALL_FLOAT, *(vector + equal for vector in VECTORS[1:])]
+
+
+def without_16_bits(project, tmp_path):
+    """Their roundings would hide a wrong edit. test_narrow.py runs them on a case that is made for them."""
+    copy = patched(project, b"", tmp_path / project.name)
+    with (copy / "ampt.yaml").open("a") as settings:
+        settings.write("levels: [double, float, fast]\n")
+    return copy
+
+
 @pytest.mark.parametrize(
     "project",
     [CASES / name for name in ("buffers", "cancellation", "language", "memory", "messages", "overloads", "pins", "rare_c", "rare_cpp")]
@@ -65,7 +79,7 @@ def test_every_vector_of_a_fragile_case_builds_and_keeps_its_format(ampt, tmp_pa
 
 @pytest.mark.parametrize("app", APPS)
 def test_every_vector_of_an_app_computes_the_same_on_the_cpu(ampt, tmp_path, app):
-    folders = built(ampt, ROOT / "apps" / app, [None, *VECTORS], tmp_path, TARGET="cpu")
+    folders = built(ampt, ROOT / "apps" / app, vectors_for(app), tmp_path, TARGET="cpu")
     original, *candidates = (Result(folder, APPS[app]) for folder in folders)
     for candidate in candidates:
         candidate.assert_files_close_to(original, 1e-4)
@@ -86,7 +100,7 @@ def test_nvcc_builds_random_vectors(ampt, tmp_path, project):
 @pytest.mark.needs_gpu
 @pytest.mark.parametrize("case", ["device", "transfers"])
 def test_every_vector_of_a_device_case_computes_the_same(ampt, tmp_path, case):
-    folders = built(ampt, CASES / case, [None, *VECTORS], tmp_path)
+    folders = built(ampt, without_16_bits(CASES / case, tmp_path), [None, *VECTORS], tmp_path)
     original, *candidates = (Result(folder, prefix=SANITIZER) for folder in folders)
     for candidate in candidates:
         candidate.assert_close_to(original, 1e-4)
@@ -97,7 +111,7 @@ def test_every_vector_of_the_promoted_case_writes_the_same_floats(ampt, tmp_path
     import numpy
 
     fields = []
-    for folder in built(ampt, CASES / "promoted", [None, *VECTORS], tmp_path):
+    for folder in built(ampt, without_16_bits(CASES / "promoted", tmp_path), [None, *VECTORS], tmp_path):
         Result(folder, prefix=SANITIZER)
         fields.append(numpy.fromfile(folder / "wave.bin", numpy.float32))
     for field in fields[1:]:
@@ -107,7 +121,7 @@ def test_every_vector_of_the_promoted_case_writes_the_same_floats(ampt, tmp_path
 @pytest.mark.needs_gpu
 @pytest.mark.parametrize("app", APPS)
 def test_every_vector_of_an_app_computes_the_same_on_the_gpu(ampt, tmp_path, app):
-    folders = built(ampt, ROOT / "apps" / app, [None, *VECTORS], tmp_path, TARGET="gpu")
+    folders = built(ampt, without_16_bits(ROOT / "apps" / app, tmp_path), vectors_for(app), tmp_path, TARGET="gpu")
     original, *candidates = (Result(folder, APPS[app], SANITIZER) for folder in folders)
     for candidate in candidates:
         candidate.assert_files_close_to(original, 1e-4)

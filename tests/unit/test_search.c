@@ -285,9 +285,9 @@ static guint approximate(guint count, guint64 harmful, double *best)
     g_autofree AmptGene *genes = g_new(AmptGene, count);
     g_auto(Landscape) landscape = make_landscape(&(Case){0}, 0);
     for (guint i = 0; i < count; i++) {
-        genes[i] = (AmptGene){.kind = AMPT_CALL, .original = AMPT_FLOAT, .levels = 1u << AMPT_FLOAT | 1u << AMPT_FAST};
-        g_array_append_vals(landscape.workload->refinements, &(AmptRefinable){AMPT_DIVISION, i, 0, 1},
-                            1);
+        genes[i] = (AmptGene){
+            .kind = AMPT_CALL, .original = AMPT_FLOAT, .levels = 1u << AMPT_FLOAT | 1u << AMPT_FAST};
+        g_array_append_vals(landscape.workload->refinements, &(AmptRefinable){AMPT_DIVISION, i, 0, 1}, 1);
     }
     g_autoptr(AmptSearch) search = ampt_search_new(&(AmptSearchSpace){
         genes, .workload = landscape.workload, shares, ampt_gpu_prices, ampt_strategy_named("ga"),
@@ -320,6 +320,54 @@ static void test_approximations_cost_few_runs(void)
     }
 }
 
+typedef struct {
+    double tolerance, relative_tolerance;
+    guint tiny; /* a bit for each array whose values underflow in half */
+} Narrowing;
+
+/* Four arrays of floats, each of which gains an eighth of the time in 16 bits. Returns the number of runs. */
+static guint narrow(Narrowing program, guint8 best[4])
+{
+    static const double shares[] = {1};
+    AmptGene genes[4];
+    g_auto(Landscape) landscape = make_landscape(&(Case){0}, 0);
+    for (guint i = 0; i < G_N_ELEMENTS(genes); i++) {
+        genes[i] = (AmptGene){
+            .kind = AMPT_STORAGE, .original = AMPT_FLOAT, .levels = 1u << AMPT_FLOAT | AMPT_NARROW_LEVELS};
+        g_array_append_vals(landscape.workload->refinements, &(AmptRefinable){AMPT_ACCESS, i, 0, 1}, 1);
+    }
+    g_autoptr(AmptSearch) search = ampt_search_new(&(AmptSearchSpace){
+        genes, .workload = landscape.workload, shares, ampt_gpu_prices, ampt_strategy_named("ga"),
+        .islands = 1, .resolution = 0.005, .extra_count = G_N_ELEMENTS(genes), program.relative_tolerance});
+    guint runs = 0;
+    double record = 1;
+    memset(best, AMPT_FLOAT, G_N_ELEMENTS(genes));
+    for (GBytes *vector; (vector = ampt_search_propose(search)); g_bytes_unref(vector), runs++) {
+        const guint8 *levels = g_bytes_get_data(vector, NULL);
+        AmptScore score = {1, 0};
+        for (guint i = 0; i < G_N_ELEMENTS(genes); i++) {
+            const double error = levels[i] == AMPT_BFLOAT16 ? 1.6e-3 : program.tiny >> i & 1 ? 1 : 2e-4;
+            score.ratio -= (levels[i] != AMPT_FLOAT) / 8.0;
+            score.excess += levels[i] != AMPT_FLOAT ? error / program.tolerance : 0;
+        }
+        if (score.excess <= 1 && score.ratio < record)
+            record = score.ratio, memcpy(best, levels, G_N_ELEMENTS(genes));
+        ampt_search_observe(search, vector, score, NULL, AMPT_MEASURED);
+    }
+    return runs;
+}
+
+static void test_16_bits_cost_few_runs(void)
+{
+    guint8 best[4];
+    g_assert_cmpuint(narrow((Narrowing){1e-6, 1e-6, 0}, best), ==, 0);
+    g_assert_cmpuint(narrow((Narrowing){1e-6, INFINITY, 0}, best), ==, 2);
+    g_assert_cmpuint(narrow((Narrowing){1e-2, 1e-2, 0}, best), ==, 1);
+    g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_HALF, AMPT_HALF}), 4);
+    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2}, best), <=, 10);
+    g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_BFLOAT16, AMPT_HALF}), 4);
+}
+
 int main(int argc, char **argv)
 {
     static const Case cases[] = {{30, 0, 0.5, 3, 20, 0.99},
@@ -343,5 +391,6 @@ int main(int argc, char **argv)
                     test_delta_debugging_takes_the_published_steps);
     g_test_add_func("/search/approximations-cost-few-runs", test_approximations_cost_few_runs);
     if (g_test_perf()) g_test_add_func("/search/time-proposals", time_proposals);
+    g_test_add_func("/search/16-bits-cost-few-runs", test_16_bits_cost_few_runs);
     return g_test_run();
 }

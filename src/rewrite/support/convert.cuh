@@ -1,5 +1,6 @@
 #ifdef __CUDACC__
-template <class To, class From> __global__ void convert_precision(To *__restrict__ to, const From *__restrict__ from, unsigned count)
+template <class To, class From>
+__global__ void convert_precision(To *__restrict__ to, const From *__restrict__ from, unsigned count)
 {
     for (unsigned i = blockIdx.x * 1024 + threadIdx.x, k = 0; k < 4; i += 256, k++)
         if (i < count) to[i] = (To)from[i];

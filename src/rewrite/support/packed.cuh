@@ -6,22 +6,38 @@
 #endif
 
 /* Loops in which a thread takes eight neighbouring elements at once, by loads and stores of 16 bytes. */
-namespace packed {
+namespace packed
+{
 enum { WIDTH = 8 };
 
 /* What a loop's body gets in place of an array: the one element that it indexes. */
 template <class T> struct Lane {
     T *value;
-    PACKED_DEVICE T &operator[](long long) const { return *value; }
+    PACKED_DEVICE T &operator[](long long) const
+    {
+        return *value;
+    }
 };
 
 template <class T, bool reads, bool writes> struct Array {
     T *data;
-    PACKED_DEVICE Lane<T> lane(long long i) const { return {data + i}; }
+    PACKED_DEVICE Lane<T> lane(long long i) const
+    {
+        return {data + i};
+    }
 };
-template <class T> PACKED_DEVICE Array<const T, true, false> in(const T *data) { return {data}; }
-template <class T> PACKED_DEVICE Array<T, false, true> out(T *data) { return {data}; }
-template <class T> PACKED_DEVICE Array<T, true, true> inout(T *data) { return {data}; }
+template <class T> PACKED_DEVICE Array<const T, true, false> in(const T *data)
+{
+    return {data};
+}
+template <class T> PACKED_DEVICE Array<T, false, true> out(T *data)
+{
+    return {data};
+}
+template <class T> PACKED_DEVICE Array<T, true, true> inout(T *data)
+{
+    return {data};
+}
 
 /* Holds the elements from its construction, and writes them back at its end. */
 template <class T, bool reads, bool writes> struct Pack {
@@ -59,11 +75,13 @@ template <class Body> struct Singly {
     }
 };
 
-template <class T, bool reads, bool writes> PACKED_DEVICE Pack<T, reads, writes> pack_of(Array<T, reads, writes>);
+template <class T, bool reads, bool writes>
+PACKED_DEVICE Pack<T, reads, writes> pack_of(Array<T, reads, writes>);
 template <class T> PACKED_DEVICE Pack<T, true, false> pack_of(Array<const T, true, false>);
 
 /* Each array must be aligned, and none that is written may also come under another name. */
-template <class... T, bool... reads, bool... writes> PACKED_DEVICE bool can_pack(Array<T, reads, writes>... arrays)
+template <class... T, bool... reads, bool... writes>
+PACKED_DEVICE bool can_pack(Array<T, reads, writes>... arrays)
 {
     const void *const starts[] = {arrays.data...};
     const bool written[] = {writes...};
@@ -78,7 +96,7 @@ template <class... T, bool... reads, bool... writes> PACKED_DEVICE bool can_pack
 /* Packs would idle most threads of a short loop, so it goes element by element, as every loop's end does. */
 template <class Body, class Packed, class... Arrays>
 PACKED_DEVICE void run(long long thread, long long count, long long threads, Body body, Packed packed,
-                    Arrays... arrays)
+                       Arrays... arrays)
 {
     long long whole = 0;
 #ifdef __CUDACC__
@@ -110,9 +128,18 @@ inline unsigned fewer(unsigned blocks)
     const unsigned enough = 1024;
     return blocks <= enough ? blocks : blocks <= enough * WIDTH ? enough : (blocks - 1) / WIDTH + 1;
 }
-inline unsigned across(unsigned blocks) { return blocks; }
+inline unsigned across(unsigned blocks)
+{
+    return blocks;
+}
 #ifdef __CUDACC__
-inline dim3 fewer(dim3 grid) { return dim3(fewer(grid.x), grid.y, grid.z); }
-inline unsigned across(dim3 grid) { return grid.x; }
+inline dim3 fewer(dim3 grid)
+{
+    return dim3(fewer(grid.x), grid.y, grid.z);
+}
+inline unsigned across(dim3 grid)
+{
+    return grid.x;
+}
 #endif
 } // namespace packed

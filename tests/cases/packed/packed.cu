@@ -90,6 +90,17 @@ __global__ void assorted(const float *x, float *total)
 
 __global__ void counting(float *counts) { counts[threadIdx.x]++; }
 
+// Only the elements of `brief` that a condition selects exist.
+__global__ void branching(int n, const float *x, const float *brief, float *y)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    if (i < 5)
+        y[i] = brief[i];
+    else
+        y[i] = 2 * x[i];
+}
+
 static void show(const char *name, const float *device, int n, FILE *file)
 {
     std::vector<float> values(n);
@@ -143,6 +154,8 @@ int main(int argc, char **argv)
     rereading<<<blocks, threads>>>(n, y, y, places);
     personal<<<5, threads>>>(n, y);
     show("unpacked", y, n, file);
+    branching<<<blocks, threads>>>(n, x, sums, y);
+    show("branching", y, n, file);
     counting<<<1, 32>>>(counts);
     show("counts", counts, 32, file);
     return fclose(file);
