@@ -25,8 +25,8 @@ typedef enum {
 /* One decision. A precision vector is an array of guint8 with one AmptLevel for each gene. */
 typedef struct {
     const char *name; /* unique, and free of line numbers, so that it survives unrelated edits */
-    AmptGeneKind kind;
     const char *file; /* relative to the project's folder */
+    AmptGeneKind kind;
     guint line;
     const char *function; /* "" for globals and fields */
     AmptLevel original;

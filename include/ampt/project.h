@@ -75,7 +75,7 @@ typedef struct {
     AmptOutput *figure; /* of merit, if that is what is timed */
     bool figure_is_rate;
     char **tune_files, **tune_functions, **leave_files, **leave_functions;
-    guint levels; /* a bit for each that is allowed */
+    guint levels;           /* a bit for each that is allowed */
     double timeout_seconds; /* for any run; 0 derives it from the original's time */
     bool allow_fewer_launches;
     guint search_inputs;

@@ -36,8 +36,8 @@ typedef struct {
     guint without; /* of AmptAid */
     guint64 seed;
     guint island, islands;
-    double resolution; /* the least relative change of time that is not noise */
-    guint extra_count; /* of the genes after those */
+    double resolution;         /* the least relative change of time that is not noise */
+    guint extra_count;         /* of the genes after those */
     double relative_tolerance; /* the loosest against the original; infinite for another kind, 0 for none */
 } AmptSearchSpace;
 

@@ -40,9 +40,9 @@ typedef struct {
 typedef struct {
     guint gene_count; /* of those that can go from double to float */
     guint part_count;
-    GPtrArray *conditions;  /* for each, a GArray of its genes */
-    GArray *items;          /* in the order of their parts */
-    GArray *refinements; /* of AmptRefinable */
+    GPtrArray *conditions; /* for each, a GArray of its genes */
+    GArray *items;         /* in the order of their parts */
+    GArray *refinements;   /* of AmptRefinable */
 } AmptWorkload;
 
 AmptWorkload *ampt_workload_new(const AmptProgram *program);

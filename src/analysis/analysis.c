@@ -16,7 +16,8 @@ static void keep_text(AmptProgram *program, const Text *text)
     for (guint i = 1; i < text->files->len; i++) {
         const TextFile *file = &g_array_index(text->files, TextFile, i);
         const AmptFile kept = {g_string_chunk_insert_const(program->strings, file->path),
-                               {file->begin, file->end}, flow_file_top(text, file)};
+                               {file->begin, file->end},
+                               flow_file_top(text, file)};
         g_array_append_val(program->files, kept);
     }
     for (guint i = 0; i < program->words->len; i++) {

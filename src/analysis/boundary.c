@@ -7,15 +7,21 @@ static void add_crossing(Flow *flow, const Expr *call, const AmptGate *gate, Amp
     const TokenId name = call->callee->word;
     guint parameters = 0;
     while (gate->parameters[parameters]) parameters++;
-    const AmptCrossing crossing = {
-        gate,           flow_span(flow, name, name),      held, wire, flow_owner(flow, name),
-        flow_top(flow), !expr_child(call, parameters - 1),
-        .single = type_is_single(memory_untyped(call->child)->type),
-        .can_launch = gate->direction && !strstr(gate->name, "Symbol") && !text_file_of(flow->text, name)->beyond_cuda};
+    const AmptCrossing crossing = {gate,
+                                   flow_span(flow, name, name),
+                                   held,
+                                   wire,
+                                   flow_owner(flow, name),
+                                   flow_top(flow),
+                                   !expr_child(call, parameters - 1),
+                                   .single = type_is_single(memory_untyped(call->child)->type),
+                                   .can_launch = gate->direction && !strstr(gate->name, "Symbol") &&
+                                                 !text_file_of(flow->text, name)->beyond_cuda};
     if (crossing.can_launch && !flow->first_copy) flow->first_copy = name;
     if (text_file_of(flow->text, name)->beyond_cuda)
         for (const AmptSlot *slot = (AmptSlot[]){held, wire}, *end = slot + 2; slot < end; slot++)
-            slot_keep_wide(flow, *slot, "it is copied in a file that is not only compiled as CUDA C++14 or later", name);
+            slot_keep_wide(flow, *slot,
+                           "it is copied in a file that is not only compiled as CUDA C++14 or later", name);
     g_array_append_val(flow->program->crossings, crossing);
 }
 

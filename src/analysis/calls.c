@@ -21,7 +21,8 @@ static bool bind_template_arguments(Flow *flow, const Expr *call, Instance *call
         if (parameter->position < 0 || (!parameter->type->lowers && !parameter->pack)) continue;
         if (text_is(flow->text, open, "<") &&
             text_item(flow->text, open, parameter->position, &first, &end)) {
-            Spelling spelling = (type_is_single(parameter->type) ? spelling_of_singles : spelling_of_tokens)(flow, first, end, call->first);
+            Spelling spelling = (type_is_single(parameter->type) ? spelling_of_singles : spelling_of_tokens)(
+                flow, first, end, call->first);
             if (spelling_is_empty(&spelling) && !parameter->pack)
                 spelling.problem = "its template argument is written where it cannot be edited";
             words_bind(flow, &spelling, callee->arguments[index]);
@@ -132,7 +133,7 @@ static AmptSlot call_pointer(Flow *flow, const Expr *call)
         else if (argument->type->lowers && argument->kind == EXPR_IMPLICIT)
             walk_into(flow, argument, argument->type, slot, false);
         else if (argument->type->lowers && (argument->kind == EXPR_NAME || argument->kind == EXPR_INDEX ||
-                                             argument->kind == EXPR_MEMBER))
+                                            argument->kind == EXPR_MEMBER))
             slot_tie(flow, slot, walk(flow, argument), argument->first); /* by reference */
         else if (argument->type->lowers)
             walk_into(flow, argument, argument->type, slot, false);
@@ -174,7 +175,9 @@ AmptSlot walk_function_address(Flow *flow, const Expr *name)
     slot_mark(flow, slot, SLOT_WIDE);
     for (guint i = 0; i <= function->parameter_count; i++) {
         const Decl *decl = function_part(function, i);
-        if (decl->type->lowers) slot_tie(flow, type_is_single(decl->type) ? 0 : slot, instance_slot(flow, instance, decl), name->first);
+        if (decl->type->lowers)
+            slot_tie(flow, type_is_single(decl->type) ? 0 : slot, instance_slot(flow, instance, decl),
+                     name->first);
     }
     for (guint i = 0; i < g_slist_length(function->type_parameters); i++)
         slot_pin(flow, instance->arguments[i], "the address of its template is taken", name->first);

@@ -183,6 +183,7 @@ void walk_list(Flow *flow, Expr *list, const Type *type, AmptSlot slot)
             else
                 walk_escaping(flow, item, "it is stored as another type");
         }
-        slot_pin(flow, slot, type->lowers ? "it is initialised from a list" : "it is stored as another type", list->first);
+        slot_pin(flow, slot, type->lowers ? "it is initialised from a list" : "it is stored as another type",
+                 list->first);
     }
 }

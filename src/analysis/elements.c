@@ -28,7 +28,8 @@ static bool converts(const Text *text, const Expr *value)
 
 static bool is_compared_by_reference(const Expr *user)
 {
-    return user && user->kind == EXPR_CALL && math_is_library(user) && word_among(user->name, "min max clamp") &&
+    return user && user->kind == EXPR_CALL && math_is_library(user) &&
+           word_among(user->name, "min max clamp") &&
            !(user->parent && (user->parent->kind == EXPR_DECLARE || user->parent->kind == EXPR_UNARY));
 }
 
@@ -57,10 +58,12 @@ static bool is_only_read(const Expr *place)
 static bool fits(const Text *text, const Expr *place)
 {
     const Expr *user = user_of(place);
-    if (!user || user->kind == EXPR_SIZEOF || (user->kind == EXPR_UNARY && g_str_equal(user->name, "&"))) return true;
+    if (!user || user->kind == EXPR_SIZEOF || (user->kind == EXPR_UNARY && g_str_equal(user->name, "&")))
+        return true;
     if (is_assignment(user)) return fits(text, user);
-    return reads(user) ? converts(text, user)
-                       : user->kind == EXPR_STATEMENT || user->kind == EXPR_LOOP || user->kind == EXPR_RANGE_FOR;
+    return reads(user)
+               ? converts(text, user)
+               : user->kind == EXPR_STATEMENT || user->kind == EXPR_LOOP || user->kind == EXPR_RANGE_FOR;
 }
 
 void element_note(Flow *flow, const Expr *element, AmptSlot array)

@@ -18,7 +18,7 @@ typedef enum {
     SLOT_LISTED = 1 << 6, /* worth listing as pinned although timed code does not use it */
     SLOT_FAST = 1 << 7,   /* it is a double call that has an approximation */
     SLOT_SINGLE = 1 << 8, /* it is float in the original */
-    SLOT_WIDE = 1 << 9,  /* it cannot be stored in 16 bits */
+    SLOT_WIDE = 1 << 9,   /* it cannot be stored in 16 bits */
     /* The rest are for a division or a float call, whose only other level is `fast`. */
     SLOT_APPROXIMATED = 1 << 10,
     SLOT_EXACT = 1 << 11,      /* some instance of its function cannot take the edit */
@@ -73,13 +73,13 @@ typedef struct {
     GHashTable *last_word;    /* instance and first token of a declaration -> likewise */
     GHashTable *sites;        /* instance and token -> AmptNode.site */
     GHashTable *kept_tokens;  /* that some expression needs to stay double */
-    GHashTable *token_slots; /* token -> slot */
+    GHashTable *token_slots;  /* token -> slot */
     GPtrArray *instances;
     GHashTable *instances_of; /* Function -> GSList of Instance, the newest first */
     GHashTable *call_sites;   /* caller, token and callee -> Instance */
     GArray *owners;           /* of Owned */
     GPtrArray *measures;
-    GArray *loads; /* of Load */
+    GArray *loads;      /* of Load */
     TokenId first_copy; /* that the GPU could convert */
 
     Instance *instance; /* being walked; for initialisers, one without a function */

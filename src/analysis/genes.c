@@ -14,8 +14,8 @@ static int gene_of(const Flow *flow, AmptSlot slot)
 static bool is_only_approximated(const Flow *flow, const Slot *root)
 {
     const SlotFlags mixed = SLOT_BY_INTEGER | SLOT_BY_REAL;
-    return flow->request->levels & 1U << AMPT_FAST && (root->flags & SLOT_APPROXIMATED) && !(root->flags & SLOT_EXACT) &&
-           (root->flags & mixed) != mixed;
+    return flow->request->levels & 1U << AMPT_FAST && (root->flags & SLOT_APPROXIMATED) &&
+           !(root->flags & SLOT_EXACT) && (root->flags & mixed) != mixed;
 }
 
 static bool is_gene(const Slot *root)
@@ -32,13 +32,15 @@ bool slot_can_lower(const Flow *flow, AmptSlot slot)
 /* Apart from the original one. */
 static guint lower_levels(const Flow *flow, const Slot *root)
 {
-    const guint narrow = flow->request->levels & AMPT_NARROW_LEVELS, fast = flow->request->levels & 1U << AMPT_FAST;
+    const guint narrow = flow->request->levels & AMPT_NARROW_LEVELS,
+                fast = flow->request->levels & 1U << AMPT_FAST;
     if (root->kind == AMPT_LOOP) return narrow;
     if (root->kind == AMPT_COPY) return 1U << AMPT_FAST;
     if (root->flags & SLOT_APPROXIMATED) return is_only_approximated(flow, root) ? fast : 0;
     const guint stored = slot_can_narrow(flow, root->parent) ? narrow : 0;
     if (!is_gene(root)) return stored;
-    const bool approximates = root->flags & SLOT_FAST && root->kind == AMPT_CALL && !(root->flags & SLOT_STORAGE);
+    const bool approximates =
+        root->flags & SLOT_FAST && root->kind == AMPT_CALL && !(root->flags & SLOT_STORAGE);
     return 1U << AMPT_FLOAT | stored | (approximates ? fast : 0);
 }
 
@@ -135,10 +137,10 @@ static void number_genes(Flow *flow)
         const Slot *root = slot_root(flow, slot);
         g_array_append_val(flow->program->gene_of_slot, none);
         /* Floats could only be lowered in the GPU's memory. */
-        const bool listed = root->pin && root->rank != RANK_NONE && root->flags & (SLOT_TIMED | SLOT_LISTED) &&
-                            (root->flags & (SLOT_DOUBLES | SLOT_DEVICE | SLOT_MANAGED) || !slot_is_single(flow, slot));
-        if (root->parent == slot && (listed || lower_levels(flow, root)))
-            g_array_append_val(roots, slot);
+        const bool listed =
+            root->pin && root->rank != RANK_NONE && root->flags & (SLOT_TIMED | SLOT_LISTED) &&
+            (root->flags & (SLOT_DOUBLES | SLOT_DEVICE | SLOT_MANAGED) || !slot_is_single(flow, slot));
+        if (root->parent == slot && (listed || lower_levels(flow, root))) g_array_append_val(roots, slot);
     }
     g_array_sort_with_data(roots, compare_places, flow);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);

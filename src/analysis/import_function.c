@@ -26,10 +26,10 @@ static const char *function_key(Import *import, CXCursor cursor, const char *pre
 {
     g_autoptr(GString) doubles = g_string_new(NULL);
     for (int i = 0; i < clang_Cursor_getNumArguments(cursor); i++)
-        g_string_append_c(
-            doubles, type_has_doubles(import_type(import, clang_getCursorType(clang_Cursor_getArgument(cursor, i))))
-                         ? 'd'
-                         : '-');
+        g_string_append_c(doubles, type_has_doubles(import_type(
+                                       import, clang_getCursorType(clang_Cursor_getArgument(cursor, i))))
+                                       ? 'd'
+                                       : '-');
     return syntax_string(import->syntax, "%s %s %s", prefix, import_key(import, cursor), doubles->str);
 }
 

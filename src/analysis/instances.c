@@ -217,7 +217,8 @@ static Instance *new_instance(Flow *flow, Function *function, Instance *caller)
         const TypeParameter *parameter = at->data;
         if (!parameter->type->lowers) continue;
         if (parameter->position < 0 && !instance->self) instance->self = slot_new(flow);
-        instance->arguments[index] = parameter->position < 0 ? instance->self : slot_for_type(flow, parameter->type);
+        instance->arguments[index] =
+            parameter->position < 0 ? instance->self : slot_for_type(flow, parameter->type);
     }
     GSList *all = g_hash_table_lookup(flow->instances_of, function);
     syntax_prepend(flow->syntax, &all, instance);
@@ -265,7 +266,8 @@ static void walk_globals(Flow *flow)
 {
     for (guint i = 0; i < flow->syntax->globals->len; i++) {
         const Decl *decl = flow->syntax->globals->pdata[i];
-        if (!decl->record || decl->type->leaf == LEAF_FLOAT || walk_field(flow, decl, 0)) words_declare(flow, decl);
+        if (!decl->record || decl->type->leaf == LEAF_FLOAT || walk_field(flow, decl, 0))
+            words_declare(flow, decl);
         if (decl->record && decl->record->is_union)
             record_pin(flow, decl->type->record,
                        "it is a member of a union, whose other members see its bits", decl->token);

@@ -97,7 +97,7 @@ static bool scan_branches(Scan within, const Expr *first)
 {
     const GArray *lanes = within.body->lanes;
     const bool written_before = *within.written;
-    g_autofree guint *before = g_new(guint, lanes->len), *in_first = g_new(guint, lanes->len);
+    g_autofree guint *before = g_new0(guint, lanes->len), *in_first = g_new0(guint, lanes->len);
     for (guint *const *saved = (guint *[]){before, in_first, NULL}; *saved; saved++, first = first->next) {
         for (guint i = 0; i < lanes->len; i++) {
             (*saved)[i] = g_array_index(lanes, Lane, i).depth;

@@ -1,6 +1,6 @@
-/* Finds the loops of a kernel that can be packed. The threads share one if the kernel is declarations and then
- * a grid-stride loop, or work on one element for each thread. A thread's own loop is packed if it counts from
- * 0 and only reads. */
+/* Finds the loops of a kernel that can be packed. The threads share one if the kernel is declarations and
+ * then a grid-stride loop, or work on one element for each thread. A thread's own loop is packed if it counts
+ * from 0 and only reads. */
 #include "analysis/lanes.h"
 
 /* The text of a loop, whatever its form. */
@@ -37,7 +37,8 @@ static Expr *resolve(Expr *expr)
 static bool is_x_of(const Text *text, Expr *expr, const char *variable)
 {
     expr = resolve(expr);
-    return text_is(text, expr->first, variable) && expr->last == expr->first + 2 && text_is(text, expr->last, "x");
+    return text_is(text, expr->first, variable) && expr->last == expr->first + 2 &&
+           text_is(text, expr->last, "x");
 }
 
 static bool is_blocks_times(const Text *text, Expr *expr, const char *variable)
@@ -64,7 +65,8 @@ static const Expr *bound_of(const Body *body, Expr *test, const char *sign)
     test = expr_plain(test);
     if (!is_operation(test, EXPR_BINARY, sign) || expr_plain(test->child)->decl != body->index) return NULL;
     const Expr *bound = test->child->next;
-    return bound->whole && type_is_value(bound->type, LEAF_INTEGER) && body_is_uniform(body, bound) ? bound : NULL;
+    return bound->whole && type_is_value(bound->type, LEAF_INTEGER) && body_is_uniform(body, bound) ? bound
+                                                                                                    : NULL;
 }
 
 /* Takes a statement that follows a head in brackets. */
@@ -75,7 +77,8 @@ static bool take_body(const Text *text, const Expr *whole, const Expr *statement
     shape->braced = text_is(text, statement->first, "{");
     shape->first = shape->braced ? statement->child : statement;
     shape->last = statement->last + !text_among(text, statement->last, "} ;");
-    return !statement->next && shape->head_last + 1 == statement->first && text_among(text, shape->last, "} ;");
+    return !statement->next && shape->head_last + 1 == statement->first &&
+           text_among(text, shape->last, "} ;");
 }
 
 static void note_variable(Expr *expr, void *variables)
@@ -98,15 +101,22 @@ static bool read_for(Body *body, const Expr *loop, Shape *shape)
 {
     const Flow *flow = body->flow;
     const Text *text = flow->text;
-    const Expr *declare = text_is(text, loop->first, "for") && expr_child(loop, 3) ? loop->child->child : NULL;
-    if (!declare || declare->kind != EXPR_DECLARE || declare->next || !declare->child || !declare->child->whole) return false;
+    const Expr *declare =
+        text_is(text, loop->first, "for") && loop->child && expr_child(loop, 3) ? loop->child->child : NULL;
+    if (!declare || declare->kind != EXPR_DECLARE || declare->next || !declare->child ||
+        !declare->child->whole)
+        return false;
     body->index = shape->index = declare->decl;
     g_hash_table_add(body->varying, declare->decl);
-    const Expr *bound = bound_of(body, loop->child->next, "<"), *step = expr_child(loop, 2), *start = expr_bare(declare->child);
-    if (!bound || !is_fixed(body, bound) || !step->child || expr_plain(step->child)->decl != body->index) return false;
-    const bool counts = is_operation(step, EXPR_UNARY, "++") && start->kind == EXPR_NUMBER && start->number == 0;
+    const Expr *bound = bound_of(body, loop->child->next, "<"), *step = expr_child(loop, 2),
+               *start = expr_bare(declare->child);
+    if (!bound || !is_fixed(body, bound) || !step->child || expr_plain(step->child)->decl != body->index)
+        return false;
+    const bool counts =
+        is_operation(step, EXPR_UNARY, "++") && start->kind == EXPR_NUMBER && start->number == 0;
     const bool strides = is_operation(step, EXPR_COMPOUND, "+=") && step->child->next->whole &&
-                         is_thread(text, declare->child) && is_blocks_times(text, step->child->next, "gridDim");
+                         is_thread(text, declare->child) &&
+                         is_blocks_times(text, step->child->next, "gridDim");
     if (!(body->serial ? counts : strides) || !take_body(text, loop, step->next, shape)) return false;
     shape->thread = source_of(flow, declare->child);
     shape->count = source_of(flow, bound);
@@ -119,7 +129,8 @@ static bool read_for(Body *body, const Expr *loop, Shape *shape)
 
 static bool is_bare_return(const Expr *statement)
 {
-    if (statement->kind == EXPR_STATEMENT && statement->child && !statement->child->next) statement = statement->child;
+    if (statement->kind == EXPR_STATEMENT && statement->child && !statement->child->next)
+        statement = statement->child;
     return statement->kind == EXPR_RETURN && !statement->child;
 }
 
@@ -129,11 +140,19 @@ static bool read_guard(Body *body, const Expr *first, TokenId end, Shape *shape)
     const Text *text = body->flow->text;
     const bool tests = text_is(text, first->first, "if") && expr_child(first, 1) && !expr_child(first, 2);
     const Expr *within = tests && !first->next ? bound_of(body, first->child, "<") : NULL;
-    const Expr *beyond = tests && is_bare_return(first->child->next) ? bound_of(body, first->child, ">=") : NULL;
-    *shape = (Shape){body->index, body->index->name, "packed::covered(" AMPT_BLOCKS ", blockDim.x)", "gridDim.x * blockDim.x",
-                     .head_last = first->first - 1, first, end - 1, .covers_launch = true};
+    const Expr *beyond =
+        tests && is_bare_return(first->child->next) ? bound_of(body, first->child, ">=") : NULL;
+    *shape = (Shape){body->index,
+                     body->index->name,
+                     "packed::covered(" AMPT_BLOCKS ", blockDim.x)",
+                     "gridDim.x * blockDim.x",
+                     .head_last = first->first - 1,
+                     first,
+                     end - 1,
+                     .covers_launch = true};
     if (within || beyond)
-        shape->count = syntax_string(body->flow->syntax, "packed::covered(" AMPT_BLOCKS ", blockDim.x, %s)", source_of(body->flow, within ? within : beyond));
+        shape->count = syntax_string(body->flow->syntax, "packed::covered(" AMPT_BLOCKS ", blockDim.x, %s)",
+                                     source_of(body->flow, within ? within : beyond));
     if (within) return take_body(text, first, first->child->next, shape);
     if (!beyond) return !text_token(text, shape->head_last)->directive;
     shape->head_first = first->first;
@@ -159,21 +178,30 @@ static void write_call(const Body *body, const Shape *shape, AmptLoop *loop)
     const Flow *flow = body->flow;
     const Written *written = shape->index->written->data;
     g_autoptr(GString) parameters = g_string_new(""), arguments = g_string_new("");
-    for (const Lane *lane = &g_array_index(body->lanes, Lane, 0), *end = lane + body->lanes->len; lane < end; lane++) {
+    for (const Lane *lane = &g_array_index(body->lanes, Lane, 0), *end = lane + body->lanes->len; lane < end;
+         lane++) {
         g_string_append_printf(parameters, ", auto %s", lane->decl->name);
         g_string_append_printf(arguments, *lane->offset ? ", packed::%s(%s + (%s))" : ", packed::%s(%s%s)",
-                               !lane->writes ? "in" : lane->reads ? "inout" : "out", lane->decl->name, lane->offset);
+                               !lane->writes ? "in"
+                               : lane->reads ? "inout"
+                                             : "out",
+                               lane->decl->name, lane->offset);
     }
     TokenId type_end = written->first;
     while (text_token(flow->text, type_end + 2)->identifier) type_end++;
-    const char *index = syntax_string(flow->syntax, "%s %s", flow_source(flow, written->first, type_end), shape->index->name);
+    const char *index =
+        syntax_string(flow->syntax, "%s %s", flow_source(flow, written->first, type_end), shape->index->name);
     const char *indent = indent_of(flow, shape->head_last);
-    loop->opening = keep(flow, syntax_string(flow->syntax, "%s, %s, %s, [&](%s%s)%s", shape->thread, shape->count, shape->threads, index, parameters->str, shape->braced ? "" : " {"));
+    loop->opening =
+        keep(flow, syntax_string(flow->syntax, "%s, %s, %s, [&](%s%s)%s", shape->thread, shape->count,
+                                 shape->threads, index, parameters->str, shape->braced ? "" : " {"));
     loop->closing = shape->braced ? "" : keep(flow, syntax_string(flow->syntax, "%s}", indent));
     loop->arguments = keep(flow, arguments->str);
-    g_autofree char *pairs = body_for_pairs(body, shape->first, syntax_string(flow->syntax, "%s    ", indent));
+    g_autofree char *pairs =
+        body_for_pairs(body, shape->first, syntax_string(flow->syntax, "%s    ", indent));
     if (pairs)
-        loop->pairs = keep(flow, syntax_string(flow->syntax, ", [&](%s, auto both%s) {%s%s}", index, parameters->str, pairs, indent));
+        loop->pairs = keep(flow, syntax_string(flow->syntax, ", [&](%s, auto both%s) {%s%s}", index,
+                                               parameters->str, pairs, indent));
 }
 
 /* Returns false if a declaration or a launch cannot take another parameter. */
@@ -183,21 +211,24 @@ static bool list_signatures(const Flow *flow, GArray *signatures)
     const Function *kernel = flow->function;
     for (const GSList *at = kernel->source->declarations; at; at = at->next) {
         const Declaration *declaration = at->data;
-        const TokenId close = text_is(text, declaration->name + 1, "(") ? text_closer(text, declaration->name + 1) : 0;
+        const TokenId close =
+            text_is(text, declaration->name + 1, "(") ? text_closer(text, declaration->name + 1) : 0;
         if (!close || !flow_can_edit(flow, close) || text_token(text, close)->directive) return false;
         for (TokenId id = declaration->name; id < close; id++)
             if (text_among(text, id, "= ...")) return false;
         g_array_append_vals(signatures, &text_token(text, close - 1)->end, 1);
     }
-    return !flow->instance->launch_fixed && !kernel->addressed && !kernel->overloaded && !kernel->source->unseen &&
-           !g_hash_table_contains(flow->syntax->listed, kernel->source->name) && (flow->instance->id || !kernel->source->functions->next);
+    return !flow->instance->launch_fixed && !kernel->addressed && !kernel->overloaded &&
+           !kernel->source->unseen && !g_hash_table_contains(flow->syntax->listed, kernel->source->name) &&
+           (flow->instance->id || !kernel->source->functions->next);
 }
 
 static bool add_loop(Flow *flow, Body *body, const Shape *shape)
 {
     g_autoptr(GArray) lanes = body->lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
     g_autoptr(GHashTable) locals = body->locals = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) arrays = g_array_new(FALSE, FALSE, sizeof(AmptSlot)), signatures = g_array_new(FALSE, FALSE, sizeof(guint));
+    g_autoptr(GArray) arrays = g_array_new(FALSE, FALSE, sizeof(AmptSlot)),
+                      signatures = g_array_new(FALSE, FALSE, sizeof(guint));
     if (!type_is_value(shape->index->type, LEAF_INTEGER) || !body_find_lanes(body, shape->first) ||
         (shape->covers_launch && !list_signatures(flow, signatures)))
         return false;
@@ -207,14 +238,20 @@ static bool add_loop(Flow *flow, Body *body, const Shape *shape)
     }
     if (!arrays->len) return false;
     const guint after = text_token(flow->text, shape->head_last)->end;
-    AmptLoop loop = {g_steal_pointer(&arrays), .instance = flow->instance->id, .body = flow->instance->body,
-                     .head = shape->head_first ? flow_span(flow, shape->head_first, shape->head_last) : (AmptSpan){after, after},
-                     .end = text_token(flow->text, shape->last)->end, .signatures = g_steal_pointer(&signatures), .spread = !body->serial};
+    AmptLoop loop = {g_steal_pointer(&arrays),
+                     .instance = flow->instance->id,
+                     .body = flow->instance->body,
+                     .head = shape->head_first ? flow_span(flow, shape->head_first, shape->head_last)
+                                               : (AmptSpan){after, after},
+                     .end = text_token(flow->text, shape->last)->end,
+                     .signatures = g_steal_pointer(&signatures),
+                     .spread = !body->serial};
     write_call(body, shape, &loop);
     if (loop.pairs) {
         loop.arithmetic = slot_at_token(flow, shape->head_last);
         slot_name(flow, loop.arithmetic, RANK_HELPER, AMPT_LOOP, "loop", shape->head_last);
-        if (slot_is_single(flow, g_array_index(loop.arrays, AmptSlot, 0))) slot_mark(flow, loop.arithmetic, SLOT_SINGLE);
+        if (slot_is_single(flow, g_array_index(loop.arrays, AmptSlot, 0)))
+            slot_mark(flow, loop.arithmetic, SLOT_SINGLE);
     }
     g_array_append_val(flow->program->loops, loop);
     return true;
@@ -223,12 +260,13 @@ static bool add_loop(Flow *flow, Body *body, const Shape *shape)
 /* Returns the first statement after the declarations, or NULL if one of those has an effect. */
 static const Expr *skip_declarations(Body *body, const Expr *statement)
 {
-    for (; statement && statement->kind == EXPR_STATEMENT && statement->child && statement->child->kind == EXPR_DECLARE &&
-           !text_is(body->flow->text, statement->first, "if");
+    for (; statement && statement->kind == EXPR_STATEMENT && statement->child &&
+           statement->child->kind == EXPR_DECLARE && !text_is(body->flow->text, statement->first, "if");
          statement = statement->next) {
         for (const Expr *declare = statement->child; declare; declare = declare->next) {
             if (!body_is_pure(body, declare)) return NULL;
-            if (!body_is_uniform(body, declare) || !declare->child) g_hash_table_add(body->varying, declare->decl);
+            if (!body_is_uniform(body, declare) || !declare->child)
+                g_hash_table_add(body->varying, declare->decl);
             if (declare->child && is_thread(body->flow->text, declare->child)) body->index = declare->decl;
         }
         /* What follows may be the work on an element. */
@@ -249,9 +287,11 @@ static bool find_shared_loop(Flow *flow, const Expr *block)
     if (!first) return false;
     /* A pragma makes a statement of its own around the loop. */
     const Expr *loop = text_token(flow->text, first->first)->directive && first->child ? first->child : first;
-    const bool strides = loop->kind == EXPR_LOOP && !first->next && read_for(&(Body){flow, .varying = varying}, loop, &shape);
+    const bool strides =
+        loop->kind == EXPR_LOOP && !first->next && read_for(&(Body){flow, .varying = varying}, loop, &shape);
     if (strides) body.index = shape.index;
-    return (strides || (body.index && read_guard(&body, first, block->last, &shape))) && add_loop(flow, &body, &shape);
+    return (strides || (body.index && read_guard(&body, first, block->last, &shape))) &&
+           add_loop(flow, &body, &shape);
 }
 
 static void find_own_loops(Flow *flow, const Expr *first)
@@ -261,7 +301,8 @@ static void find_own_loops(Flow *flow, const Expr *first)
         g_autoptr(GHashTable) varying = g_hash_table_new(NULL, NULL);
         Body body = {flow, .serial = true, .varying = varying};
         Shape shape = {0};
-        if (statement->kind != EXPR_LOOP || !read_for(&body, statement, &shape) || !add_loop(flow, &body, &shape))
+        if (statement->kind != EXPR_LOOP || !read_for(&body, statement, &shape) ||
+            !add_loop(flow, &body, &shape))
             find_own_loops(flow, statement->child);
     }
 }
@@ -271,7 +312,8 @@ static bool is_plain_text(const Flow *flow, const Declaration *definition)
 {
     const Text *text = flow->text;
     for (TokenId id = definition->name; id < definition->last; id++)
-        if (text_among(text, id, "volatile static both packed") || (text_is(text, id, "#") && !text_is(text, id + 1, "pragma")))
+        if (text_among(text, id, "volatile static both packed") ||
+            (text_is(text, id, "#") && !text_is(text, id + 1, "pragma")))
             return false;
     return flow_can_edit(flow, definition->name) && !text_token(text, definition->name)->directive &&
            !text_file_of(text, definition->name)->beyond_cuda;
@@ -291,7 +333,8 @@ static void find_in_instance(Flow *flow)
     if (!flow->timed || !block || block->next || source->sharing == SHARING_GENERIC || !source->definition ||
         !is_plain_text(flow, source->definition))
         return;
-    if (shares_memory(flow->text, source->definition) || !find_shared_loop(flow, block)) find_own_loops(flow, block->child);
+    if (shares_memory(flow->text, source->definition) || !find_shared_loop(flow, block))
+        find_own_loops(flow, block->child);
 }
 
 void loops_find(Flow *flow)
@@ -314,7 +357,8 @@ void loops_note_launch(Flow *flow, const Expr *call, Instance *kernel)
     Expr *grid = call->launch->child;
     const Expr *last = call->child;
     while (last && last->next) last = last->next;
-    while (grid && !grid->whole && grid->child && !grid->child->next && (grid->kind == EXPR_IMPLICIT || grid->kind == EXPR_CALL))
+    while (grid && !grid->whole && grid->child && !grid->child->next &&
+           (grid->kind == EXPR_IMPLICIT || grid->kind == EXPR_CALL))
         grid = grid->child;
     bool has_effect = false;
     expr_walk(grid, find_effect, &has_effect);
@@ -323,7 +367,8 @@ void loops_note_launch(Flow *flow, const Expr *call, Instance *kernel)
         kernel->launch_fixed = true;
         return;
     }
-    const AmptLaunch launch = {kernel->body, flow_owner(flow, grid->first), flow_span(flow, grid->first, grid->last),
+    const AmptLaunch launch = {kernel->body, flow_owner(flow, grid->first),
+                               flow_span(flow, grid->first, grid->last),
                                text_token(flow->text, last->last)->end};
     g_array_append_val(flow->program->launches, launch);
 }

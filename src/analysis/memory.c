@@ -162,7 +162,7 @@ static bool are_alike(const Region *to, const Region *from)
 {
     return to->depth == from->depth && to->type->record == from->type->record &&
            type_carries(to->type) == type_carries(from->type) &&
- type_is_single(to->type) == type_is_single(from->type) &&
+           type_is_single(to->type) == type_is_single(from->type) &&
            type_is_numeric(to->type) == type_is_numeric(from->type);
 }
 

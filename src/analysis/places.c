@@ -77,8 +77,8 @@ guint flow_top(const Flow *flow)
 guint flow_file_top(const Text *text, const TextFile *file)
 {
     TokenId id = file->first;
-    while (text_is(text, id, "#") &&
-           ((text_is(text, id + 1, "include") && text_is(text, id + 2, "<")) || text_is(text, id + 2, "once"))) {
+    while (text_is(text, id, "#") && ((text_is(text, id + 1, "include") && text_is(text, id + 2, "<")) ||
+                                      text_is(text, id + 2, "once"))) {
         const guint line = text_token(text, id)->line;
         while (id <= file->last && text_token(text, id)->line == line) id++;
     }
@@ -88,5 +88,6 @@ guint flow_file_top(const Text *text, const TextFile *file)
 const char *flow_source(const Flow *flow, TokenId first, TokenId last)
 {
     const AmptSpan span = flow_span(flow, first, last);
-    return syntax_string(flow->syntax, "%.*s", (int)(span.end - span.begin), flow->text->bytes->str + span.begin);
+    return syntax_string(flow->syntax, "%.*s", (int)(span.end - span.begin),
+                         flow->text->bytes->str + span.begin);
 }

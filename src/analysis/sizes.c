@@ -31,7 +31,8 @@ static void add_scale(Flow *flow, const Expr *count, AmptSlot from, AmptSlot to,
                              to,
                              flow_owner(flow, count->first),
                              operand,
-                             compound, slot_is_single(flow, from) || slot_is_single(flow, to)};
+                             compound,
+                             slot_is_single(flow, from) || slot_is_single(flow, to)};
     g_array_append_val(flow->program->scales, scale);
     if (!text_file_of(flow->text, count->first)->beyond_cuda) return;
     slot_mark(flow, from, SLOT_WIDE);
@@ -149,7 +150,8 @@ bool size_cancels(Flow *flow, Expr *operation)
     const bool ratio = g_str_equal(operation->name, "/") && is_size(right);
     const bool test = word_among(operation->name, "> == !=") && right->is_number && right->number == 0;
     if (!is_size(left) || !(ratio || test)) return false;
-    Measure *first = measure_of(flow, left), *second = ratio ? measure_for(flow, right, first ? first->operand : 0) : NULL;
+    Measure *first = measure_of(flow, left),
+            *second = ratio ? measure_for(flow, right, first ? first->operand : 0) : NULL;
     if (!first || !first->uses || (ratio && (!second || !second->uses))) return true;
     claim(flow, first, first->operand);
     if (second) claim(flow, second, first->operand);

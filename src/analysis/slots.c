@@ -62,16 +62,18 @@ bool slot_can_narrow(const Flow *flow, AmptSlot slot)
 {
     const Slot *root = slot_root(flow, slot);
     return flow->program->times_kernels && flow->request->levels & AMPT_NARROW_LEVELS && !root->pin &&
-           root->rank != RANK_NONE && root->flags & (SLOT_DEVICE | SLOT_MANAGED) && root->flags & SLOT_TIMED &&
-           !(root->flags & SLOT_WIDE);
+           root->rank != RANK_NONE && root->flags & (SLOT_DEVICE | SLOT_MANAGED) &&
+           root->flags & SLOT_TIMED && !(root->flags & SLOT_WIDE);
 }
 
 void slot_tie(Flow *flow, AmptSlot first, AmptSlot second, TokenId at)
 {
     if (!first || !second) {
         slot_pin(flow, first + second,
-                 slot_is_single(flow, first + second) ? "it must have the type of something that stays float" :
-                 "it must have the type of something that stays double", at);
+                 slot_is_single(flow, first + second)
+                     ? "it must have the type of something that stays float"
+                     : "it must have the type of something that stays double",
+                 at);
         return;
     }
     Slot *kept = slot_root(flow, first), *merged = slot_root(flow, second);

@@ -71,7 +71,8 @@ static bool read_type_parameter(const Reader *reader, TokenId id)
         reader->spelling->deduced |= parameter->pack;
         if (!is_sought(reader, parameter->type)) return true;
         reader->spelling->parameters |= 1U << MIN(index, 31);
-        if (plain_name(reader, parameter->type) && !text_is(reader->text, id + 1, "::") && reader->depth == 0) {
+        if (plain_name(reader, parameter->type) && !text_is(reader->text, id + 1, "::") &&
+            reader->depth == 0) {
             add_word(reader, id, plain_name(reader, parameter->type), instance->arguments[index]);
         } else {
             if (reader->spelling->follows)
@@ -185,7 +186,8 @@ static void read_alias(const Reader *reader, TokenId id)
     for (const GSList *at = all; at; at = at->next) {
         Alias *alias = at->data;
         const bool may_depend_on_template = alias->type->leaf == LEAF_OTHER;
-        if ((!is_sought(reader, alias->type) && !may_depend_on_template) || !is_in_scope(reader, alias, id)) continue;
+        if ((!is_sought(reader, alias->type) && !may_depend_on_template) || !is_in_scope(reader, alias, id))
+            continue;
         const Spelling inner = read_apart(*reader, alias->first, alias->end);
         if (!type_plain_name(alias->type) && type_has_doubles(alias->type) && !all->next && !outside &&
             can_have_twin(reader, alias, &inner))

@@ -29,9 +29,10 @@ typedef struct {
     const char *name; /* of a class */
     Record *record;   /* also where it is a library template's argument */
     guint pointers;
-    bool lowers;    /* it changes with a level: it has doubles, or it is a pointer to floats or an array of them */
-    bool array;     /* anywhere */
-    bool decays;    /* it is an array */
+    bool lowers; /* it changes with a level: it has doubles, or it is a pointer to floats or an array of them
+                  */
+    bool array;  /* anywhere */
+    bool decays; /* it is an array */
     bool reference; /* or a const one: */
     bool constant;
 } Type;
@@ -59,7 +60,8 @@ static inline bool type_has_doubles(const Type *type)
 /* Whether it comes down to numbers whose size follows their level, or to `void`. */
 static inline bool type_is_numeric(const Type *type)
 {
-    return type->leaf == LEAF_DOUBLE || type->leaf == LEAF_VECTOR || type->leaf == LEAF_VOID || type_is_single(type);
+    return type->leaf == LEAF_DOUBLE || type->leaf == LEAF_VECTOR || type->leaf == LEAF_VOID ||
+           type_is_single(type);
 }
 
 /* A `void *` may point to doubles, so it is followed like a `double *`. */

@@ -108,7 +108,8 @@ static AmptWork work_of(const Expr *expr)
 
 guint value_combine(Flow *flow, AmptNodeKind kind, const Expr *expr, const guint *operands, guint count)
 {
-    const guint id = add_node(flow, kind, expr_is_double(expr) && expr->kind != EXPR_COMPOUND ? expr : NULL, 0);
+    const guint id =
+        add_node(flow, kind, expr_is_double(expr) && expr->kind != EXPR_COMPOUND ? expr : NULL, 0);
     value_node(flow, id)->work = kind == AMPT_NODE_CAST ? AMPT_NO_WORK : work_of(expr);
     value_node(flow, id)->child = count ? operands[0] : 0;
     guint singles = 0;
@@ -286,7 +287,7 @@ AmptSlot value_update(Flow *flow, Expr *expr)
         walk_for_effect(flow, change);
         return slot;
     }
-    const AmptNodeKind kind = expr_is_double(target)                         ? AMPT_NODE_VALUE
+    const AmptNodeKind kind = expr_is_double(target)                    ? AMPT_NODE_VALUE
                               : type_is_value(target->type, LEAF_FLOAT) ? AMPT_NODE_SINGLE
                                                                         : AMPT_NODE_INTEGER;
     const guint operands[] = {add_node(flow, kind, NULL, slot), value_operand(flow, change)};

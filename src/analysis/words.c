@@ -14,10 +14,14 @@ static void offer_narrow_types(Flow *flow, AmptWord *word, TokenId token)
     if (!g_str_equal(word->text[AMPT_FLOAT], "float"))
         slot_mark(flow, word->slot, SLOT_WIDE);
     else if (text_file_of(text, token)->beyond_cuda)
-        slot_keep_wide(flow, word->slot, "its type is written in a file that is not only compiled as CUDA C++14 or later", token);
-    else if (text_is(text, token - 1, "volatile") || text_is(text, token - 2, "volatile") || text_is(text, token + 1, "volatile"))
+        slot_keep_wide(flow, word->slot,
+                       "its type is written in a file that is not only compiled as CUDA C++14 or later",
+                       token);
+    else if (text_is(text, token - 1, "volatile") || text_is(text, token - 2, "volatile") ||
+             text_is(text, token + 1, "volatile"))
         slot_keep_wide(flow, word->slot, "it is volatile", token);
-    for (AmptLevel level = AMPT_HALF; level <= AMPT_BFLOAT16; level++) word->text[level] = ampt_type_name(level);
+    for (AmptLevel level = AMPT_HALF; level <= AMPT_BFLOAT16; level++)
+        word->text[level] = ampt_type_name(level);
 }
 
 /* Returns the word's index. One piece of text has one slot, however many expressions reach it. */
@@ -42,8 +46,7 @@ static int add_keyed(Flow *flow, AmptWord word, TokenId token, guint offset)
         return (int)known - 1;
     }
     g_array_append_val(flow->program->words, word);
-    g_hash_table_insert(flow->word_at, key,
-                        GUINT_TO_POINTER(flow->program->words->len));
+    g_hash_table_insert(flow->word_at, key, GUINT_TO_POINTER(flow->program->words->len));
     return (int)flow->program->words->len - 1;
 }
 
@@ -60,7 +63,8 @@ static AmptWord describe(const Flow *flow, const Word *word, AmptSlot slot)
                       .slot = slot,
                       .written = word->written,
                       .twin = word->twin,
-                      .previous = -1, .single = word->single};
+                      .previous = -1,
+                      .single = word->single};
 }
 
 static void bind_rest(Flow *flow, const Spelling *spelling, AmptSlot slot)
@@ -147,7 +151,8 @@ bool words_declare(Flow *flow, const Decl *decl)
     const AmptSlot slot = slot_of(flow, decl);
     bool deduced = false;
     /* A float keeps its type, also where it is declared together with an array that does not. */
-    const bool kept = !decl->type->lowers && decl->type->leaf == LEAF_FLOAT && flow->request->levels & AMPT_NARROW_LEVELS;
+    const bool kept =
+        !decl->type->lowers && decl->type->leaf == LEAF_FLOAT && flow->request->levels & AMPT_NARROW_LEVELS;
     for (GSList *at = decl->written; at && (decl->type->lowers || kept); at = at->next) {
         const Written *written = at->data;
         const Spelling spelling = spelling_of_declaration(flow, written, decl->type);
@@ -155,19 +160,23 @@ bool words_declare(Flow *flow, const Decl *decl)
         bind_declarator(flow, &spelling, written, slot);
         deduced |= spelling.deduced;
         /* All that one `auto` declares has one type. */
-        const AmptWord same = {.span = flow_span(flow, written->first, written->first), .slot = slot, .single = type_is_single(decl->type)};
+        const AmptWord same = {.span = flow_span(flow, written->first, written->first),
+                               .slot = slot,
+                               .single = type_is_single(decl->type)};
         if (spelling.deduced && flow_can_edit(flow, written->first)) words_add(flow, same, written->first);
     }
     return deduced;
 }
 
-static void keep_parameter(Flow *flow, guint index, const TypeParameter *parameter, TokenId first, TokenId end)
+static void keep_parameter(Flow *flow, guint index, const TypeParameter *parameter, TokenId first,
+                           TokenId end)
 {
     static const char reason[] = "the template uses its type in a way that cannot be followed";
     const bool single = type_is_single(parameter->type);
     for (TokenId id = first; id < end; id++) {
         const Token *token = text_token(flow->text, id);
-        if (!g_str_equal(parameter->name, token->text) || g_hash_table_contains(flow->instance->words, GUINT_TO_POINTER(id)))
+        if (!g_str_equal(parameter->name, token->text) ||
+            g_hash_table_contains(flow->instance->words, GUINT_TO_POINTER(id)))
             continue;
         if (token->in_alias || token->directive) {
             if (single) slot_pin(flow, flow->instance->arguments[index], reason, id);
@@ -193,7 +202,8 @@ void words_keep_unmet_parameters(Flow *flow)
         const TypeParameter *parameter = at->data;
         if (!type_is_single(parameter->type)) keep_parameter(flow, index, parameter, start, definition->last);
         /* The walk meets no plain float, not even in the signature. */
-        for (GSList *all = function->source->declarations; all && type_is_single(parameter->type); all = all->next) {
+        for (GSList *all = function->source->declarations; all && type_is_single(parameter->type);
+             all = all->next) {
             const Declaration *declaration = all->data;
             const TokenId header = text_closer(flow->text, declaration->first + 1);
             keep_parameter(flow, index, parameter, MAX(header, declaration->first), declaration->last);

@@ -69,9 +69,9 @@ static bool choose_vector(const AmptProgram *program, Base base, char **settings
         if (!set_gene(program, *setting, named, error)) return false;
     for (guint i = 0; i < count; i++) {
         const AmptGene *gene = &genes[i];
-        vector[i] = base.random  ? random_level(gene, base.random)
+        vector[i] = base.random                             ? random_level(gene, base.random)
                     : base.level && gene->kind != AMPT_COPY ? ampt_gene_nearest_level(gene, *base.level)
-                                 : gene->original;
+                                                            : gene->original;
         if (gene->array >= 0 && named[gene->array] != UNSET)
             vector[i] = ampt_gene_nearest_level(gene, named[gene->array]);
         if (named[i] != UNSET) vector[i] = named[i];

@@ -61,7 +61,7 @@ static double largest_gap(guint64 *a, guint64 *b, gsize count)
 
 static double deviation_of(const AmptOutput *output, const Sample *found, const Sample *expected)
 {
-    if (output->metric == AMPT_KS) return largest_gap(found->keys, expected->keys, found->count);
+    if (found->keys && expected->keys) return largest_gap(found->keys, expected->keys, found->count);
     const long double spread = sqrtl(expected->squares / expected->count);
     const long double change = output->metric == AMPT_SPREAD ? sqrtl(found->squares / found->count) - spread
                                                              : found->mean - expected->mean;

@@ -149,7 +149,7 @@ GPtrArray *ampt_profile_kernels(const AmptBench *bench, const AmptWorkspace *pat
         original && patched
             ? ampt_sample_candidate(bench, (AmptBuild){.workspace = patched}, original, AMPT_RUN_TIMED, error)
             : NULL;
-    if (*error) return NULL;
+    if (!original || *error) return NULL;
     g_autoptr(GPtrArray) profiles =
         profile_build(bench, plain.workspace, original, original->kernels, with_counters);
     const guint of_original = profiles->len;

@@ -1,8 +1,8 @@
 /* The plain description of a program that the analysis builds and the rewriter reads.
  *
  * A slot is something that has a level: a declared type, a cast, a math call. Slots that must agree share
- * a gene; one without a gene keeps its type, which is double unless its user says `single`. Every integer of the program keeps its value in every
- * candidate, except for the byte counts that are listed here. */
+ * a gene; one without a gene keeps its type, which is double unless its user says `single`. Every integer of
+ * the program keeps its value in every candidate, except for the byte counts that are listed here. */
 #pragma once
 
 #include "ampt/workload.h"
@@ -153,8 +153,9 @@ typedef struct {
     /* The call's parts: up to its first function's body, that body's end, the function on pairs or NULL, and
      * the arrays. */
     const char *opening, *closing, *pairs, *arguments;
-    GArray *signatures; /* of guint: where the kernel's declarations get a parameter for the original blocks */
-    bool spread;        /* over the threads, so that fewer are needed */
+    GArray
+        *signatures; /* of guint: where the kernel's declarations get a parameter for the original blocks */
+    bool spread;     /* over the threads, so that fewer are needed */
 } AmptLoop;
 
 /* The name of that parameter. */

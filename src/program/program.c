@@ -48,10 +48,11 @@ AmptProgram *ampt_program_new(void)
 void ampt_program_free(AmptProgram *program)
 {
     if (!program) return;
-    GArray *arrays[] = {program->files,   program->genes,        program->pinned,  program->notes,
-                        program->edges,   program->gene_of_slot, program->words,   program->definitions,
-                        program->scales,  program->nodes,        program->roots,   program->crossings,
-                        program->helpers, program->helper_calls, program->kernels, program->approximations, program->elements, program->loops, program->launches};
+    GArray *arrays[] = {program->files,    program->genes,        program->pinned,  program->notes,
+                        program->edges,    program->gene_of_slot, program->words,   program->definitions,
+                        program->scales,   program->nodes,        program->roots,   program->crossings,
+                        program->helpers,  program->helper_calls, program->kernels, program->approximations,
+                        program->elements, program->loops,        program->launches};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++) g_array_unref(arrays[i]);
     g_ptr_array_unref(program->visits);
     g_string_free(program->text, TRUE);
@@ -97,23 +98,26 @@ bool ampt_program_times_kernels(const AmptProgram *program)
 
 const char *ampt_level_name(AmptLevel level)
 {
-    static const char *const names[] = {
-        [AMPT_DOUBLE] = "double", [AMPT_FLOAT] = "float", [AMPT_FAST] = "fast", [AMPT_HALF] = "half", [AMPT_BFLOAT16] = "bfloat16"};
+    static const char *const names[] = {[AMPT_DOUBLE] = "double",
+                                        [AMPT_FLOAT] = "float",
+                                        [AMPT_FAST] = "fast",
+                                        [AMPT_HALF] = "half",
+                                        [AMPT_BFLOAT16] = "bfloat16"};
     return names[level];
 }
 
 const char *ampt_type_name(AmptLevel level)
 {
-    return level == AMPT_HALF ? "half_value" : level == AMPT_BFLOAT16 ? "bfloat16_value" : ampt_level_name(level);
+    return level == AMPT_HALF       ? "half_value"
+           : level == AMPT_BFLOAT16 ? "bfloat16_value"
+                                    : ampt_level_name(level);
 }
 
 const char *ampt_gene_kind_name(AmptGeneKind kind)
 {
-    static const char *const names[] = {[AMPT_SCALAR] = "scalar",
-                                        [AMPT_STORAGE] = "storage",
-                                        [AMPT_LOAD] = "load",
-                                        [AMPT_CALL] = "call",
-                                        [AMPT_LITERAL] = "literal", [AMPT_LOOP] = "loop", [AMPT_COPY] = "copy"};
+    static const char *const names[] = {
+        [AMPT_SCALAR] = "scalar",   [AMPT_STORAGE] = "storage", [AMPT_LOAD] = "load", [AMPT_CALL] = "call",
+        [AMPT_LITERAL] = "literal", [AMPT_LOOP] = "loop",       [AMPT_COPY] = "copy"};
     return names[kind];
 }
 

@@ -135,13 +135,17 @@ static int compare_items(gconstpointer first, gconstpointer second)
     return a->part != b->part ? (int)a->part - (int)b->part : (int)a->block - (int)b->block;
 }
 
-static void add_refinement(const AmptProgram *program, AmptSlot slot, guint body, AmptRefinable work, GArray *list)
+static void add_refinement(const AmptProgram *program, AmptSlot slot, guint body, AmptRefinable work,
+                           GArray *list)
 {
     const int gene = g_array_index(program->gene_of_slot, int, slot);
-    if (gene < 0 || g_array_index(program->genes, AmptGene, gene).levels < 1U << AMPT_FAST || work.times == 0) return;
+    if (gene < 0 || g_array_index(program->genes, AmptGene, gene).levels < 1U << AMPT_FAST || work.times == 0)
+        return;
     const GArray *visits = program->visits->pdata[body];
-    for (const AmptVisits *visit = &g_array_index(visits, AmptVisits, 0), *end = visit + visits->len; visit < end; visit++)
-        g_array_append_vals(list, &(AmptRefinable){work.work, gene, visit->part, visit->times * work.times}, 1);
+    for (const AmptVisits *visit = &g_array_index(visits, AmptVisits, 0), *end = visit + visits->len;
+         visit < end; visit++)
+        g_array_append_vals(list, &(AmptRefinable){work.work, gene, visit->part, visit->times * work.times},
+                            1);
 }
 
 static GArray *list_refinements(const AmptProgram *program)
@@ -153,11 +157,13 @@ static GArray *list_refinements(const AmptProgram *program)
     }
     for (guint i = 0; i < program->elements->len; i++) {
         const AmptElement *use = &g_array_index(program->elements, AmptElement, i);
-        add_refinement(program, use->slot, use->body, (AmptRefinable){AMPT_ACCESS, .times = use->rounds}, list);
+        add_refinement(program, use->slot, use->body, (AmptRefinable){AMPT_ACCESS, .times = use->rounds},
+                       list);
     }
     for (guint i = 0; i < program->loops->len; i++) {
         const AmptLoop *loop = &g_array_index(program->loops, AmptLoop, i);
-        add_refinement(program, loop->arithmetic, loop->body, (AmptRefinable){AMPT_ARITHMETIC, .times = 1}, list);
+        add_refinement(program, loop->arithmetic, loop->body, (AmptRefinable){AMPT_ARITHMETIC, .times = 1},
+                       list);
     }
     return list;
 }

@@ -52,7 +52,13 @@ void edit_approximations(Editor *editor);
 void edit_loops(Editor *editor);
 
 /* support.c: what a file gets at its top, if its edits need it. */
-typedef enum { SUPPORT_HALF = 1, SUPPORT_BFLOAT16 = 2, SUPPORT_PACKED = 4, SUPPORT_PAIRS = 8, SUPPORT_CONVERTER = 16 } Support;
+typedef enum {
+    SUPPORT_HALF = 1,
+    SUPPORT_BFLOAT16 = 2,
+    SUPPORT_PACKED = 4,
+    SUPPORT_PAIRS = 8,
+    SUPPORT_CONVERTER = 16
+} Support;
 void editor_need(Editor *editor, guint offset, Support support);
 /* The level's type, for an edit at that offset. */
 const char *editor_type(Editor *editor, guint offset, AmptLevel level);

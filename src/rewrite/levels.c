@@ -12,7 +12,8 @@ static const char *new_spelling(Editor *editor, const AmptWord *word)
     if (ampt_retyped_choice(editor->retyped, word->slot) == AMPT_FAST && word->text[AMPT_FAST])
         return word->text[AMPT_FAST];
     const AmptLevel level = ampt_retyped_storage(editor->retyped, word->slot, word->single);
-    if (level == ampt_retyped_storage(editor->retyped, word->written, word->single) || !word->text[level]) return NULL;
+    if (level == ampt_retyped_storage(editor->retyped, word->written, word->single) || !word->text[level])
+        return NULL;
     return level >= AMPT_HALF ? editor_type(editor, word->span.begin, level) : word->text[level];
 }
 
@@ -70,7 +71,8 @@ static void edit_scales(Editor *editor)
         if (from == to) continue;
         wrap(editor, scale->instance, scale->span, &"(("[2 - scale->operand - scale->compound],
              editor_string(editor, "%s / sizeof(%s) * sizeof(%s)%s", scale->compound ? ")" : "",
-                           editor_type(editor, scale->span.begin, from), editor_type(editor, scale->span.begin, to), scale->operand ? ")" : ""));
+                           editor_type(editor, scale->span.begin, from),
+                           editor_type(editor, scale->span.begin, to), scale->operand ? ")" : ""));
     }
 }
 
@@ -80,7 +82,8 @@ static void edit_elements(Editor *editor)
     for (guint i = 0; i < editor->program->elements->len; i++) {
         const AmptElement *element = &g_array_index(editor->program->elements, AmptElement, i);
         if (element->cast.begin && ampt_retyped_choice(editor->retyped, element->slot) >= AMPT_HALF)
-            wrap(editor, element->instance, (AmptSpan){element->cast.begin, element->cast.end - 1}, "(float)", "");
+            wrap(editor, element->instance, (AmptSpan){element->cast.begin, element->cast.end - 1}, "(float)",
+                 "");
     }
 }
 

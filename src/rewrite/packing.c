@@ -4,7 +4,8 @@
 static bool is_packed(const Editor *editor, const AmptLoop *loop)
 {
     for (guint i = 0; i < loop->arrays->len; i++)
-        if (ampt_retyped_choice(editor->retyped, g_array_index(loop->arrays, AmptSlot, i)) >= AMPT_HALF) return true;
+        if (ampt_retyped_choice(editor->retyped, g_array_index(loop->arrays, AmptSlot, i)) >= AMPT_HALF)
+            return true;
     return false;
 }
 
@@ -14,7 +15,8 @@ static void add_after(Editor *editor, AmptInstance instance, guint offset, const
     g_autoptr(GString) lines = g_string_new(text);
     g_string_replace(lines, "\r\n", "\n", 0);
     g_string_replace(lines, "\n", editor_line_end(editor, offset), 0);
-    editor_add(editor, instance, (AmptSpan){offset, offset}, EDIT_INSERT, editor_string(editor, "%s", lines->str));
+    editor_add(editor, instance, (AmptSpan){offset, offset}, EDIT_INSERT,
+               editor_string(editor, "%s", lines->str));
 }
 
 static void edit_launches(Editor *editor, const AmptLoop *loop)
@@ -29,11 +31,13 @@ static void edit_launches(Editor *editor, const AmptLoop *loop)
         if (launch->body != loop->body) continue;
         const AmptSpan grid = launch->grid;
         editor_need(editor, grid.begin, SUPPORT_PACKED);
-        editor_add(editor, launch->instance, (AmptSpan){grid.begin, grid.end + 1}, EDIT_OPEN, "packed::fewer(");
+        editor_add(editor, launch->instance, (AmptSpan){grid.begin, grid.end + 1}, EDIT_OPEN,
+                   "packed::fewer(");
         editor_add(editor, launch->instance, (AmptSpan){grid.begin - 1, grid.end}, EDIT_CLOSE, ")");
         if (loop->signatures->len)
             add_after(editor, launch->instance, launch->end,
-                      editor_string(editor, ", packed::across(%.*s)", (int)(grid.end - grid.begin), program->text->str + grid.begin));
+                      editor_string(editor, ", packed::across(%.*s)", (int)(grid.end - grid.begin),
+                                    program->text->str + grid.begin));
     }
 }
 
@@ -45,11 +49,16 @@ void edit_loops(Editor *editor)
         const AmptLevel level = ampt_retyped_choice(editor->retyped, loop->arithmetic);
         const bool pairs = level >= AMPT_HALF;
         editor_need(editor, loop->end, SUPPORT_PACKED | (pairs ? SUPPORT_PAIRS : 0));
-        const char *name = pairs ? editor_string(editor, "for_each_pair<%s>", editor_type(editor, loop->end, level)) : "for_each";
-        const char *head = editor_string(editor, "%spacked::%s(%s", loop->head.begin == loop->head.end ? " " : "", name, loop->opening);
-        editor_add(editor, loop->instance, loop->head, loop->head.begin == loop->head.end ? EDIT_INSERT : EDIT_REPLACE, head);
-        add_after(editor, loop->instance, loop->end,
-                  editor_string(editor, "%s%s%s);", loop->closing, pairs ? loop->pairs : "", loop->arguments));
+        const char *name =
+            pairs ? editor_string(editor, "for_each_pair<%s>", editor_type(editor, loop->end, level))
+                  : "for_each";
+        const char *head = editor_string(editor, "%spacked::%s(%s",
+                                         loop->head.begin == loop->head.end ? " " : "", name, loop->opening);
+        editor_add(editor, loop->instance, loop->head,
+                   loop->head.begin == loop->head.end ? EDIT_INSERT : EDIT_REPLACE, head);
+        add_after(
+            editor, loop->instance, loop->end,
+            editor_string(editor, "%s%s%s);", loop->closing, pairs ? loop->pairs : "", loop->arguments));
         if (loop->spread) edit_launches(editor, loop);
     }
 }

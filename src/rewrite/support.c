@@ -2,7 +2,8 @@
 #include "rewrite/edits.h"
 
 #define EMBED(name)                                                                                          \
-    __asm__(".pushsection .rodata\n" #name "_text: .incbin \"" SUPPORT_FOLDER #name ".cuh\"\n.byte 0\n.popsection"); \
+    __asm__(".pushsection .rodata\n" #name "_text: .incbin \"" SUPPORT_FOLDER #name                          \
+            ".cuh\"\n.byte 0\n.popsection");                                                                 \
     extern const char name##_text[] G_GNUC_INTERNAL
 EMBED(value);
 EMBED(packed);
@@ -23,7 +24,8 @@ static const struct {
 
 void editor_need(Editor *editor, guint offset, Support support)
 {
-    editor->support[editor_file_at(editor, offset) - (const AmptFile *)editor->program->files->data] |= support;
+    editor->support[editor_file_at(editor, offset) - (const AmptFile *)editor->program->files->data] |=
+        support;
 }
 
 const char *editor_type(Editor *editor, guint offset, AmptLevel level)

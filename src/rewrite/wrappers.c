@@ -79,12 +79,14 @@ static void append_pieces(GString *code, const Wrapper *wrapper)
 static void append_launch(GString *code, const Wrapper *wrapper)
 {
     const bool sends = wrapper->gate->buffers[0].read;
-    g_string_append_printf(code,
+    g_string_append_printf(
+        code,
         "#ifdef __CUDACC__\n"
         "    cudaError_t outcome;\n"
         "    if (copy_converted(($ *)%s, (%s *)%s, bytes / sizeof($), kind, %s, &outcome)) return outcome;\n"
         "#endif\n",
-        sends ? "to" : "from", ampt_type_name(wrapper->held), sends ? "from" : "to", wrapper->gate->waits ? "stream" : "0");
+        sends ? "to" : "from", ampt_type_name(wrapper->held), sends ? "from" : "to",
+        wrapper->gate->waits ? "stream" : "0");
 }
 
 static void append_definition(GString *code, const Wrapper *wrapper)
@@ -94,8 +96,9 @@ static void append_definition(GString *code, const Wrapper *wrapper)
     g_autoptr(GString) after = g_string_new(NULL);
     append_head(code, wrapper);
     if (wrapper->launches)
- append_launch(code, wrapper);
-    else if (gate->direction && !strstr(gate->name, "Symbol")) append_pieces(code, wrapper);
+        append_launch(code, wrapper);
+    else if (gate->direction && !strstr(gate->name, "Symbol"))
+        append_pieces(code, wrapper);
     if (gate->waits) g_string_append(code, "    cudaStreamSynchronize(stream);\n");
     for (const AmptBuffer *buffer = gate->buffers; buffer < gate->buffers + buffer_count(gate); buffer++) {
         g_autofree char *name = parameter_name(gate->parameters[buffer->argument]);
@@ -164,8 +167,9 @@ static const char *name_wrapper(Editor *editor, const Wrapper *wrapper)
     const char *use = !buffer->written ? "from" : buffer->read ? "on" : "into";
     const bool narrow = MAX(wrapper->held, wrapper->wire) >= AMPT_HALF;
     return g_string_chunk_insert_const(editor->strings,
-        editor_string(editor, "%s_%s_%s%s%s", wrapper->gate->name, use, ampt_level_name(wrapper->held),
-                      narrow ? "_as_" : "", narrow ? ampt_level_name(wrapper->wire) : ""));
+                                       editor_string(editor, "%s_%s_%s%s%s", wrapper->gate->name, use,
+                                                     ampt_level_name(wrapper->held), narrow ? "_as_" : "",
+                                                     narrow ? ampt_level_name(wrapper->wire) : ""));
 }
 
 void edit_crossings(Editor *editor)
@@ -181,7 +185,9 @@ void edit_crossings(Editor *editor)
                            .uses_defaults = crossing->uses_defaults};
         if (wrapper.held == wrapper.wire) continue;
         /* The host has no quick way to 16 bits. */
-        wrapper.launches = crossing->can_launch && (wrapper.wire >= AMPT_HALF || ampt_retyped_choice(editor->retyped, program->copies) == AMPT_FAST);
+        wrapper.launches =
+            crossing->can_launch &&
+            (wrapper.wire >= AMPT_HALF || ampt_retyped_choice(editor->retyped, program->copies) == AMPT_FAST);
         if (wrapper.launches) editor_need(editor, crossing->top, SUPPORT_CONVERTER);
         editor_type(editor, crossing->top, wrapper.held);
         editor_type(editor, crossing->top, wrapper.wire);

@@ -99,7 +99,8 @@ static double try_sites(Path *path, const Site *sites, guint count, AmptLevel le
         path->next = g_steal_pointer(&vector);
         return NAN;
     }
-    if (tried->score.excess <= 1 && tried->score.ratio < path->best->score.ratio * (1 - path->search->space.resolution))
+    if (tried->score.excess <= 1 &&
+        tried->score.ratio < path->best->score.ratio * (1 - path->search->space.resolution))
         path->best = tried;
     return tried->score.excess;
 }
@@ -118,7 +119,8 @@ static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
     for (guint fruitless = 0; ranges->len && !path->next && fruitless++ < patience;) {
         const Range range = take_costliest(ranges);
         const AmptIndividual *before = path->best;
-        if (try_sites(path, sites + range.first, range.end - range.first, level) > 1 && range.end - range.first > 1)
+        if (try_sites(path, sites + range.first, range.end - range.first, level) > 1 &&
+            range.end - range.first > 1)
             halve(sites, range, ranges);
         if (path->best != before) fruitless = 0;
     }
@@ -127,7 +129,8 @@ static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
 /* All arrays and all packed arithmetic at once. */
 static double try_format(Path *path, AmptLevel level)
 {
-    g_autoptr(GArray) sites = list_sites(path, AMPT_STORAGE, level), loops = list_sites(path, AMPT_LOOP, level);
+    g_autoptr(GArray) sites = list_sites(path, AMPT_STORAGE, level),
+                      loops = list_sites(path, AMPT_LOOP, level);
     if (!sites->len) return NAN;
     g_array_append_vals(sites, loops->data, loops->len);
     return try_sites(path, &g_array_index(sites, Site, 0), sites->len, level);

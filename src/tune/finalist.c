@@ -18,7 +18,9 @@ typedef struct {
 double ampt_finalist_estimate_seconds(const AmptJob *job)
 {
     const AmptRun *run = ampt_job_typical_run(job);
-    const double timing = run ? (run->launches ? 2 * LEAST_PAIRS + PROFILED_PAIRS : LEAST_PAIRS) * ampt_job_pair_seconds(job, run) : 0;
+    const double timing = run ? (run->launches ? 2 * LEAST_PAIRS + PROFILED_PAIRS : LEAST_PAIRS) *
+                                    ampt_job_pair_seconds(job, run)
+                              : 0;
     return ampt_original_build_seconds(job->original) + timing + ampt_holdout_estimate_seconds(job);
 }
 

@@ -175,7 +175,8 @@ bool ampt_survey_lead(AmptJob *job, const AmptSurvey *survey, GError **error)
     Leader leader = {job, survey, error,
                      .ranks =
                          survey->all_ranks ? MIN(ampt_cluster_size(job->cluster), survey->inputs->len) : 1};
-    const AmptMessage order = {AMPT_SURVEY, .vector = survey->vector, .hosted = survey->inputs->len >= AMPT_FEWEST_HOSTED};
+    const AmptMessage order = {AMPT_SURVEY, .vector = survey->vector,
+                               .hosted = survey->inputs->len >= AMPT_FEWEST_HOSTED};
     for (guint rank = 1; rank < leader.ranks; rank++) ampt_message_send(job->cluster, rank, &order);
     g_auto(Checker) checker = start_checker(job, &order, survey->trial, leader.ranks > 1);
     while (leader.done < leader.ranks) {
