@@ -66,6 +66,10 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *place, const void *)
     return cudaSuccess;
 }
 
+inline double __ldg(const double *from)
+{
+    return *from;
+}
 inline float __ldg(const float *from)
 {
     return *from;
@@ -86,6 +90,7 @@ inline __nv_bfloat16 __ldg(const __nv_bfloat16 *from)
         *to = old + x;                                                                                       \
         return old;                                                                                          \
     }
+ATOMIC_ADD(double)
 ATOMIC_ADD(float)
 ATOMIC_ADD(__half)
 ATOMIC_ADD(__nv_bfloat16)

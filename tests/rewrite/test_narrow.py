@@ -50,6 +50,21 @@ def test_every_vector_computes_each_element_within_its_roundings(ampt, tmp_path,
     assert not any(numpy.array_equal(candidate, original) for candidate, _ in candidates[:3])
 
 
+def test_doubles_go_to_16_bits_too_in_a_file_with_crlf(ampt, tmp_path):
+    project = patched(PACKED, b"", tmp_path / "project")
+    source = re.sub(r"\b(exp|sqrt|fmax)f\b|(?<=\d)f\b", lambda name: name[1] or "", (project / "packed.cu").read_text())
+    source = re.sub(r"\bfloat\b", "double", source)
+    (project / "packed.cu").write_bytes(source.replace("\n", "\r\n").encode())
+    values = []
+    for number, vector in enumerate([("--all", "double"), ("--all", "half"), *(("--random", seed) for seed in range(SEEDS))]):
+        folder = patched(project, patch(ampt, project, *vector), tmp_path / str(number))
+        assert not re.search(b"[^\r]\n", (folder / "packed.cu").read_bytes())
+        emulate(folder)
+        values.append(numpy.fromfile(folder / "values.f32"))
+        numpy.testing.assert_allclose(values[-1], values[0], rtol=TOLERANCES["bfloat16"])
+    assert not numpy.allclose(values[1], values[0], rtol=1e-4)
+
+
 def test_only_loops_that_keep_their_meaning_are_packed_with_wide_accesses_and_paired_arithmetic(ampt, tmp_path):
     folder = patched(PACKED, patch(ampt, PACKED, "--all", "half"), tmp_path / "half")
     shell("nvcc -O2 -arch=sm_80 -c packed.cu && nvcc -O2 -arch=sm_80 -ptx packed.cu", folder)
