@@ -138,7 +138,8 @@ static double try_format(Path *path, AmptLevel level)
 
 static bool has_narrow_array(const Path *path, AmptLevel level)
 {
-    return memchr(ampt_levels(path->best), level, g_bytes_get_size(path->best->vector));
+    const gsize size = g_bytes_get_size(path->best->vector);
+    return size && memchr(ampt_levels(path->best), level, size);
 }
 
 static void narrow(Path *path)

@@ -13,31 +13,16 @@ enum { WIDTH = 8 };
 /* What a loop's body gets in place of an array: the one element that it indexes. */
 template <class T> struct Lane {
     T *value;
-    PACKED_DEVICE T &operator[](long long) const
-    {
-        return *value;
-    }
+    PACKED_DEVICE T &operator[](long long) const { return *value; }
 };
 
 template <class T, bool reads, bool writes> struct Array {
     T *data;
-    PACKED_DEVICE Lane<T> lane(long long i) const
-    {
-        return {data + i};
-    }
+    PACKED_DEVICE Lane<T> lane(long long i) const { return {data + i}; }
 };
-template <class T> PACKED_DEVICE Array<const T, true, false> in(const T *data)
-{
-    return {data};
-}
-template <class T> PACKED_DEVICE Array<T, false, true> out(T *data)
-{
-    return {data};
-}
-template <class T> PACKED_DEVICE Array<T, true, true> inout(T *data)
-{
-    return {data};
-}
+template <class T> PACKED_DEVICE Array<const T, true, false> in(const T *data) { return {data}; }
+template <class T> PACKED_DEVICE Array<T, false, true> out(T *data) { return {data}; }
+template <class T> PACKED_DEVICE Array<T, true, true> inout(T *data) { return {data}; }
 
 /* Holds the elements from its construction, and writes them back at its end. */
 template <class T, bool reads, bool writes> struct Pack {
@@ -128,18 +113,9 @@ inline unsigned fewer(unsigned blocks)
     const unsigned enough = 1024;
     return blocks <= enough ? blocks : blocks <= enough * WIDTH ? enough : (blocks - 1) / WIDTH + 1;
 }
-inline unsigned across(unsigned blocks)
-{
-    return blocks;
-}
+inline unsigned across(unsigned blocks) { return blocks; }
 #ifdef __CUDACC__
-inline dim3 fewer(dim3 grid)
-{
-    return dim3(fewer(grid.x), grid.y, grid.z);
-}
-inline unsigned across(dim3 grid)
-{
-    return grid.x;
-}
+inline dim3 fewer(dim3 grid) { return dim3(fewer(grid.x), grid.y, grid.z); }
+inline unsigned across(dim3 grid) { return grid.x; }
 #endif
 } // namespace packed

@@ -6,24 +6,15 @@ template <class Value> struct Both {
     {
         return typename Value::pair{Value(x).bits, Value(y).bits};
     }
-    PACKED_DEVICE auto operator()(float x) const
-    {
-        return (*this)(x, x);
-    }
+    PACKED_DEVICE auto operator()(float x) const { return (*this)(x, x); }
     /* For a value that depends on the index. */
     template <class Index, class Function> PACKED_DEVICE auto of(Index i, Function value) const
     {
         return (*this)(value(i), value(i + 1));
     }
 
-    template <class T> PACKED_DEVICE auto get(const T *at) const
-    {
-        return (*this)(at[0], at[1]);
-    }
-    PACKED_DEVICE auto get(const Value *at) const
-    {
-        return typename Value::pair{at[0].bits, at[1].bits};
-    }
+    template <class T> PACKED_DEVICE auto get(const T *at) const { return (*this)(at[0], at[1]); }
+    PACKED_DEVICE auto get(const Value *at) const { return typename Value::pair{at[0].bits, at[1].bits}; }
     template <class T, class Pair> PACKED_DEVICE void put(T *at, Pair pair) const
     {
         at[0] = (float)pair.x, at[1] = (float)pair.y;
@@ -46,10 +37,7 @@ template <class Value, class T, bool reads, bool writes> struct Lanes {
     {
         if (writes) Both<Value>().put(at, pair);
     }
-    PACKED_DEVICE Lane<typename Value::pair> lane()
-    {
-        return {&pair};
-    }
+    PACKED_DEVICE Lane<typename Value::pair> lane() { return {&pair}; }
 };
 
 template <class Value, class Body> struct Pairwise {

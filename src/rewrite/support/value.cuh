@@ -7,42 +7,16 @@ struct FORMAT_value {
     FORMAT_BITS bits;
 
     FORMAT_value() = default;
-    __host__ __device__ explicit FORMAT_value(float x) : bits(x)
-    {
-    }
-    __host__ __device__ operator float() const
-    {
-        return bits;
-    }
-    __host__ __device__ FORMAT_value &operator=(float x)
-    {
-        return *this = FORMAT_value(x);
-    }
-    template <class T> __host__ __device__ FORMAT_value &operator+=(T x)
-    {
-        return *this = *this + x;
-    }
-    template <class T> __host__ __device__ FORMAT_value &operator-=(T x)
-    {
-        return *this = *this - x;
-    }
-    template <class T> __host__ __device__ FORMAT_value &operator*=(T x)
-    {
-        return *this = *this * x;
-    }
-    template <class T> __host__ __device__ FORMAT_value &operator/=(T x)
-    {
-        return *this = *this / x;
-    }
+    __host__ __device__ explicit FORMAT_value(float x) : bits(x) {}
+    __host__ __device__ operator float() const { return bits; }
+    __host__ __device__ FORMAT_value &operator=(float x) { return *this = FORMAT_value(x); }
+    template <class T> __host__ __device__ FORMAT_value &operator+=(T x) { return *this = *this + x; }
+    template <class T> __host__ __device__ FORMAT_value &operator-=(T x) { return *this = *this - x; }
+    template <class T> __host__ __device__ FORMAT_value &operator*=(T x) { return *this = *this * x; }
+    template <class T> __host__ __device__ FORMAT_value &operator/=(T x) { return *this = *this / x; }
 
-    friend __device__ float __ldg(const FORMAT_value *from)
-    {
-        return __ldg(&from->bits);
-    }
-    friend __device__ float atomicAdd(FORMAT_value *to, float x)
-    {
-        return atomicAdd(&to->bits, x);
-    }
+    friend __device__ float __ldg(const FORMAT_value *from) { return __ldg(&from->bits); }
+    friend __device__ float atomicAdd(FORMAT_value *to, float x) { return atomicAdd(&to->bits, x); }
 };
 #else
 typedef float FORMAT_value;
