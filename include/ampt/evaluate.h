@@ -112,6 +112,6 @@ guint ampt_trial_width(const AmptBench *bench, bool with_others);
 
 const AmptWorkspace *ampt_trial_workspace(const AmptTrial *trial);
 
-/* An AmptProfile for each kernel of the original and, if given, of a patch's clean build. */
+/* An AmptProfile for each kernel of the original, if asked for, and of any patch's clean build. */
 GPtrArray *ampt_profile_kernels(const AmptBench *bench, const AmptWorkspace *patched, const char *digest,
-                                guint input, bool with_counters, GError **error);
+                                guint input, bool with_original, bool with_counters, GError **error);

@@ -19,6 +19,8 @@ bool ampt_write_bytes(const char *path, GBytes *bytes, GError **error);
 bool ampt_copy_content(int source, const char *path, GError **error);
 bool ampt_send_all(int source, int target);
 
+/* "" if it cannot be read. */
+char *ampt_read_text(const char *path);
 GBytes *ampt_read_bytes(const char *path, GError **error);
 bool ampt_checksum_file(GChecksum *checksum, const char *path, GError **error);
 

@@ -18,10 +18,12 @@ static void add_crossing(Flow *flow, const Expr *call, const AmptGate *gate, Amp
                                    .can_launch = gate->direction && !strstr(gate->name, "Symbol") &&
                                                  !text_file_of(flow->text, name)->beyond_cuda};
     if (crossing.can_launch && !flow->first_copy) flow->first_copy = name;
-    if (text_file_of(flow->text, name)->beyond_cuda)
-        for (const AmptSlot *slot = (AmptSlot[]){held, wire}, *end = slot + 2; slot < end; slot++)
-            slot_keep_wide(flow, *slot,
-                           "it is copied in a file that is not only compiled as CUDA C++14 or later", name);
+    if (text_file_of(flow->text, name)->beyond_cuda) {
+        static const char reason[] =
+            "it is copied in a file that is not only compiled as CUDA C++14 or later";
+        slot_keep_wide(flow, held, reason, name);
+        slot_keep_wide(flow, wire, reason, name);
+    }
     g_array_append_val(flow->program->crossings, crossing);
 }
 
@@ -129,17 +131,10 @@ bool boundary_call(Flow *flow, Expr *call)
     return read_with_format(flow, call);
 }
 
-static bool captures_streams(const Text *text)
-{
-    for (TokenId id = 1; id < text->tokens->len; id++)
-        if (text_is(text, id, "cudaStreamBeginCapture")) return true;
-    return false;
-}
-
 /* A wrapper converts on the host, and waits for the stream, which a stream that is being captured forbids. */
 void boundary_finish(Flow *flow)
 {
-    const bool captures = captures_streams(flow->text);
+    const bool captures = text_holds(flow->text, 1, flow->text->tokens->len, "cudaStreamBeginCapture");
     for (guint i = 0; i < flow->program->crossings->len; i++) {
         const AmptCrossing *crossing = &g_array_index(flow->program->crossings, AmptCrossing, i);
         const SlotFlags flags = slot_root(flow, crossing->held)->flags;

@@ -9,9 +9,10 @@ static bool is_assignment(const Expr *expr)
 
 static bool is_deduced(const Text *text, const Decl *decl)
 {
-    for (const GSList *at = decl ? decl->written : NULL; at; at = at->next)
-        for (TokenId id = ((const Written *)at->data)->first; id < ((const Written *)at->data)->name; id++)
-            if (text_among(text, id, "auto decltype")) return true;
+    for (const GSList *at = decl ? decl->written : NULL; at; at = at->next) {
+        const Written *written = at->data;
+        if (text_holds(text, written->first, written->name, "auto decltype")) return true;
+    }
     return !decl;
 }
 

@@ -137,6 +137,8 @@ guint flow_top(const Flow *flow);
 guint flow_file_top(const Text *text, const TextFile *file);
 /* Of the original text; it lasts as long as the syntax. */
 const char *flow_source(const Flow *flow, TokenId first, TokenId last);
+/* A copy that lasts as long as the program. */
+const char *flow_keep(const Flow *flow, const char *string);
 void *flow_key(guint high, guint low);
 
 /* spelling.c: the words that make a written type double. */

@@ -1,11 +1,6 @@
 /* Turns the sets of slots into genes and pinned declarations, and finds which genes meet. */
 #include "analysis/flow.h"
 
-static const char *keep(const Flow *flow, const char *string)
-{
-    return g_string_chunk_insert_const(flow->program->strings, string);
-}
-
 static int gene_of(const Flow *flow, AmptSlot slot)
 {
     return g_array_index(flow->program->gene_of_slot, int, slot);
@@ -92,13 +87,13 @@ static const char *unique_name(const Flow *flow, GHashTable *counts, const char 
 {
     const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, name)) + 1;
     g_hash_table_insert(counts, (char *)name, GUINT_TO_POINTER(count));
-    return keep(flow, count == 1 ? name : syntax_string(flow->syntax, "%s#%u", name, count));
+    return flow_keep(flow, count == 1 ? name : syntax_string(flow->syntax, "%s#%u", name, count));
 }
 
 void flow_add_remark(const Flow *flow, GArray *remarks, const char *name, TokenId token, const char *reason)
 {
-    const AmptRemark remark = {keep(flow, name), keep(flow, text_file_of(flow->text, token)->path),
-                               text_token(flow->text, token)->line, keep(flow, reason), false};
+    const AmptRemark remark = {flow_keep(flow, name), flow_keep(flow, text_file_of(flow->text, token)->path),
+                               text_token(flow->text, token)->line, flow_keep(flow, reason), false};
     g_array_append_val(remarks, remark);
 }
 
@@ -119,9 +114,9 @@ static void add_gene_or_pin(Flow *flow, AmptSlot slot, GHashTable *names)
     const AmptLevel original = root->flags & SLOT_SINGLE ? AMPT_FLOAT : AMPT_DOUBLE;
     const AmptGene gene = {.name = name,
                            .kind = root->flags & SLOT_STORAGE ? AMPT_STORAGE : root->kind,
-                           .file = keep(flow, text_file_of(flow->text, root->token)->path),
+                           .file = flow_keep(flow, text_file_of(flow->text, root->token)->path),
                            .line = text_token(flow->text, root->token)->line,
-                           .function = keep(flow, root->function),
+                           .function = flow_keep(flow, root->function),
                            .original = original,
                            .levels = 1U << original | lower_levels(flow, root),
                            .array = -1};

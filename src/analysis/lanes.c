@@ -40,6 +40,12 @@ static Lane *lane_of(Scan within, const Expr *expr)
                : NULL;
 }
 
+/* Whether a lane has a new value that is not yet in memory. */
+static bool is_stale(Scan within)
+{
+    return within.stale || (within.written && *within.written);
+}
+
 static void read_lane(Scan within, Lane *lane)
 {
     lane->reads |= !lane->writes;
@@ -84,8 +90,7 @@ static bool scan_call(Scan within, const Expr *call)
         if (function->parameters[i]->type->reference) return false;
         g_hash_table_add(locals, function->parameters[i]);
     }
-    const Scan callee = {within.body, locals, within.any_thread,
-                         .stale = within.stale || (within.written && *within.written),
+    const Scan callee = {within.body, locals, within.any_thread, .stale = is_stale(within),
                          .calls = within.calls + 1};
     for (const GSList *at = function->bodies; at; at = at->next)
         if (!scan(callee, at->data)) return false;
@@ -142,8 +147,7 @@ static bool scan_name(Scan within, const Expr *name)
 static bool scan_access(Scan within, const Expr *access)
 {
     const bool in_memory = access->child && expr_plain(access->child)->type->pointers;
-    return !(in_memory && (within.stale || (within.written && *within.written))) &&
-           scan_all(within, access->child);
+    return !(in_memory && is_stale(within)) && scan_all(within, access->child);
 }
 
 static bool is_builtin_index(const Text *text, const Expr *expr)

@@ -81,20 +81,23 @@ static bool take_body(const Text *text, const Expr *whole, const Expr *statement
            text_among(text, shape->last, "} ;");
 }
 
-static void note_variable(Expr *expr, void *variables)
+typedef struct {
+    const Decl *index;
+    bool changes;
+} Dependence;
+
+static void note_dependence(Expr *expr, void *data)
 {
-    if (expr->decl) g_hash_table_add(variables, expr->decl);
+    Dependence *found = data;
+    found->changes |= expr->decl && (expr->decl == found->index || type_is_floating(expr->decl->type));
 }
 
 /* A thread's own loop may change reals, which its bound must then not depend on. */
 static bool is_fixed(const Body *body, const Expr *bound)
 {
-    g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
-    expr_walk((Expr *)bound, note_variable, variables);
-    g_autofree const Decl **all = (const Decl **)g_hash_table_get_keys_as_array(variables, NULL);
-    for (const Decl **decl = all; *decl; decl++)
-        if (*decl == body->index || type_is_floating((*decl)->type)) return false;
-    return true;
+    Dependence found = {.index = body->index};
+    expr_walk((Expr *)bound, note_dependence, &found);
+    return !found.changes;
 }
 
 static bool read_for(Body *body, const Expr *loop, Shape *shape)
@@ -168,11 +171,6 @@ static const char *indent_of(const Flow *flow, TokenId token)
     return syntax_string(flow->syntax, "\n%.*s", (int)strspn(line, " \t"), line);
 }
 
-static const char *keep(const Flow *flow, const char *text)
-{
-    return g_string_chunk_insert(flow->program->strings, text);
-}
-
 static void write_call(const Body *body, const Shape *shape, AmptLoop *loop)
 {
     const Flow *flow = body->flow;
@@ -193,15 +191,15 @@ static void write_call(const Body *body, const Shape *shape, AmptLoop *loop)
         syntax_string(flow->syntax, "%s %s", flow_source(flow, written->first, type_end), shape->index->name);
     const char *indent = indent_of(flow, shape->head_last);
     loop->opening =
-        keep(flow, syntax_string(flow->syntax, "%s, %s, %s, [&](%s%s)%s", shape->thread, shape->count,
-                                 shape->threads, index, parameters->str, shape->braced ? "" : " {"));
-    loop->closing = shape->braced ? "" : keep(flow, syntax_string(flow->syntax, "%s}", indent));
-    loop->arguments = keep(flow, arguments->str);
+        flow_keep(flow, syntax_string(flow->syntax, "%s, %s, %s, [&](%s%s)%s", shape->thread, shape->count,
+                                      shape->threads, index, parameters->str, shape->braced ? "" : " {"));
+    loop->closing = shape->braced ? "" : flow_keep(flow, syntax_string(flow->syntax, "%s}", indent));
+    loop->arguments = flow_keep(flow, arguments->str);
     g_autofree char *pairs =
         body_for_pairs(body, shape->first, syntax_string(flow->syntax, "%s    ", indent));
     if (pairs)
-        loop->pairs = keep(flow, syntax_string(flow->syntax, ", [&](%s, auto both%s) {%s%s}", index,
-                                               parameters->str, pairs, indent));
+        loop->pairs = flow_keep(flow, syntax_string(flow->syntax, ", [&](%s, auto both%s) {%s%s}", index,
+                                                    parameters->str, pairs, indent));
 }
 
 /* Returns false if a declaration or a launch cannot take another parameter. */
@@ -214,8 +212,7 @@ static bool list_signatures(const Flow *flow, GArray *signatures)
         const TokenId close =
             text_is(text, declaration->name + 1, "(") ? text_closer(text, declaration->name + 1) : 0;
         if (!close || !flow_can_edit(flow, close) || text_token(text, close)->directive) return false;
-        for (TokenId id = declaration->name; id < close; id++)
-            if (text_among(text, id, "= ...")) return false;
+        if (text_holds(text, declaration->name, close, "= ...")) return false;
         g_array_append_vals(signatures, &text_token(text, close - 1)->end, 1);
     }
     return !flow->instance->launch_fixed && !kernel->addressed && !kernel->overloaded &&
@@ -319,13 +316,6 @@ static bool is_plain_text(const Flow *flow, const Declaration *definition)
            !text_file_of(text, definition->name)->beyond_cuda;
 }
 
-static bool shares_memory(const Text *text, const Declaration *definition)
-{
-    for (TokenId id = definition->name; id < definition->last; id++)
-        if (text_is(text, id, "__shared__")) return true;
-    return false;
-}
-
 static void find_in_instance(Flow *flow)
 {
     const Source *source = flow->function->source;
@@ -333,7 +323,8 @@ static void find_in_instance(Flow *flow)
     if (!flow->timed || !block || block->next || source->sharing == SHARING_GENERIC || !source->definition ||
         !is_plain_text(flow, source->definition))
         return;
-    if (shares_memory(flow->text, source->definition) || !find_shared_loop(flow, block))
+    if (text_holds(flow->text, source->definition->name, source->definition->last, "__shared__") ||
+        !find_shared_loop(flow, block))
         find_own_loops(flow, block->child);
 }
 

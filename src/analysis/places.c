@@ -91,3 +91,8 @@ const char *flow_source(const Flow *flow, TokenId first, TokenId last)
     return syntax_string(flow->syntax, "%.*s", (int)(span.end - span.begin),
                          flow->text->bytes->str + span.begin);
 }
+
+const char *flow_keep(const Flow *flow, const char *string)
+{
+    return g_string_chunk_insert_const(flow->program->strings, string);
+}

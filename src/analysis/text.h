@@ -70,6 +70,13 @@ static inline bool text_among(const Text *text, TokenId id, const char *list)
     return id < text->tokens->len && word_among(text_token(text, id)->text, list);
 }
 
+/* Whether any of the tokens [first, end) is in the list. */
+static inline bool text_holds(const Text *text, TokenId first, TokenId end, const char *list)
+{
+    while (first < end && !text_among(text, first, list)) first++;
+    return first < end;
+}
+
 /* The token before `id`, leaving out directives unless `id` is in one. */
 TokenId text_previous(const Text *text, TokenId id);
 

@@ -99,13 +99,6 @@ static void excuse_printed(const Text *text, TokenId open)
     }
 }
 
-static bool has_sizeof(const Text *text, const Declaration *definition)
-{
-    for (TokenId id = definition->first; id < definition->last; id++)
-        if (text_is(text, id, "sizeof")) return true;
-    return false;
-}
-
 void syntax_mark_unseen(Syntax *syntax)
 {
     const Text *text = &syntax->text;
@@ -130,7 +123,8 @@ void syntax_mark_unseen(Syntax *syntax)
         if (!search.within) {
             search.within = g_hash_table_lookup(starts, GUINT_TO_POINTER(id));
             search.counts_bytes =
-                search.within && search.within->rejected && has_sizeof(text, search.within->definition);
+                search.within && search.within->rejected &&
+                text_holds(text, search.within->definition->first, search.within->definition->last, "sizeof");
         }
         const Token *token = text_token(text, id);
         if (!token->identifier || token->directive) continue;

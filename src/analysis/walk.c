@@ -55,8 +55,7 @@ static bool follows_object(Flow *flow, const Decl *field)
 {
     if (!field->record->parameters || !type_has_doubles(field->type)) return false;
     const Written *written = field->written->data;
-    for (TokenId id = written->first; id < written->name; id++)
-        if (text_is(flow->text, id, "double")) return false;
+    if (text_holds(flow->text, written->first, written->name, "double")) return false;
     Instance *walked = flow->instance;
     Function pattern = {.type_parameters = field->record->parameters};
     g_autofree AmptSlot *arguments = g_new(AmptSlot, g_slist_length(pattern.type_parameters));

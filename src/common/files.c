@@ -54,6 +54,12 @@ bool ampt_copy_content(int source, const char *path, GError **error)
     return (target >= 0 && ampt_send_all(source, target)) || ampt_fail_errno(error, "write", path);
 }
 
+char *ampt_read_text(const char *path)
+{
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
 GBytes *ampt_read_bytes(const char *path, GError **error)
 {
     char *data;

@@ -95,8 +95,8 @@ static char *pattern_for(const char *line)
 
 static char **read_lines(const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, AMPT_DRAFT_STDOUT, NULL), *text = NULL;
-    char **lines = g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "\n", -1);
+    g_autofree char *path = g_build_filename(folder, AMPT_DRAFT_STDOUT, NULL), *text = ampt_read_text(path);
+    char **lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) g_strstrip(*line);
     return lines;
 }

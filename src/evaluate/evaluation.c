@@ -6,7 +6,6 @@
 #include "ampt/statistics.h"
 
 #include <math.h>
-
 #include <sys/file.h>
 
 static const double kernel_resolution = 0.005, wall_resolution = 0.02;

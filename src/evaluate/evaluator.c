@@ -251,7 +251,7 @@ const AmptShortcuts *ampt_evaluator_shortcuts(const AmptEvaluator *evaluator)
 
 bool ampt_evaluator_hosts(const AmptEvaluator *evaluator)
 {
-    return evaluator->shortcuts && ampt_shortcuts_hosts(evaluator->shortcuts);
+    return hosts_of(evaluator) != NULL;
 }
 
 void ampt_evaluator_end(AmptEvaluator *evaluator)

@@ -100,13 +100,12 @@ void ampt_hosts_free(AmptHosts *hosts)
 /* Returns whether the host is fit for another guest. */
 static bool read_report(const Host *host, AmptVisit *visit)
 {
-    g_autofree char *text = NULL;
-    g_file_get_contents(host->report, &text, NULL, NULL);
+    g_autofree char *text = ampt_read_text(host->report);
     unlink(host->report);
     int fit = false, length;
     double waited, held;
-    for (const char *line = text;
-         line && sscanf(line, AMPT_HOST_LINE "%n", &waited, &held, &fit, &length) == 3; line += length) {
+    for (const char *line = text; sscanf(line, AMPT_HOST_LINE "%n", &waited, &held, &fit, &length) == 3;
+         line += length) {
         visit->exit.wall_seconds -= waited;
         visit->device_seconds += held;
     }

@@ -48,10 +48,9 @@ static char *find_tool(const AmptBench *bench, const char *name)
 
 static char *take_file(const char *path)
 {
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
+    char *text = ampt_read_text(path);
     unlink(path);
-    return text ? text : g_strdup("");
+    return text;
 }
 
 static GHashTable *read_codes(const AmptBench *bench, const AmptWorkspace *workspace, GString *obstacles)
@@ -76,9 +75,10 @@ static char *read_counters(const AmptBench *bench, const AmptWorkspace *workspac
                            const GArray *kernels, GString *obstacles)
 {
     g_autofree char *tool = find_tool(bench, "ncu"), *path = ampt_process_scratch_path("counters");
-    if (!tool)
-        return g_string_append(obstacles, "ncu, which reads the GPU's counters, is not installed; "),
-               g_strdup("");
+    if (!tool) {
+        g_string_append(obstacles, "ncu, which reads the GPU's counters, is not installed; ");
+        return g_strdup("");
+    }
     guint early = 0;
     for (guint i = 0; i < kernels->len; i++)
         early += g_array_index(kernels, AmptTraced, i).earlier < MOST_WATCHED_LAUNCHES;
@@ -141,7 +141,7 @@ static GPtrArray *profile_build(const AmptBench *bench, const AmptWorkspace *wor
 }
 
 GPtrArray *ampt_profile_kernels(const AmptBench *bench, const AmptWorkspace *patched, const char *digest,
-                                guint input, bool with_counters, GError **error)
+                                guint input, bool with_original, bool with_counters, GError **error)
 {
     const AmptBuild plain = ampt_plain_original(bench);
     g_autoptr(AmptSample) original = ampt_sample_original(bench, plain, input, AMPT_RUN_TIMED, NULL, error);
@@ -151,7 +151,8 @@ GPtrArray *ampt_profile_kernels(const AmptBench *bench, const AmptWorkspace *pat
             : NULL;
     if (!original || *error) return NULL;
     g_autoptr(GPtrArray) profiles =
-        profile_build(bench, plain.workspace, original, original->kernels, with_counters);
+        with_original ? profile_build(bench, plain.workspace, original, original->kernels, with_counters)
+                      : g_ptr_array_new_with_free_func(ampt_record_free);
     const guint of_original = profiles->len;
     if (tuned)
         g_ptr_array_extend_and_steal(profiles,

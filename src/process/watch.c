@@ -1,13 +1,14 @@
 #include "process/watch.h"
 
+#include "ampt/files.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
 static char *read_proc(long process, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%ld/%s", process, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+    return ampt_read_text(path);
 }
 
 /* With what the children that it has reaped wrote. */

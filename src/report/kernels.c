@@ -8,30 +8,27 @@
 enum { MOST_ROWS = 200 };
 
 typedef struct {
-    const char *key, *title;
+    const char *key;
     size_t offset;
+    const char *title;
     bool share;
 } Column;
 
-#define COLUMN(field, title, share)                                                                          \
-    {                                                                                                        \
-#field, title, offsetof(AmptProfile, field), share                                                   \
-    }
-static const Column code_columns[] =
-    {
-        COLUMN(registers, "Registers", false),   COLUMN(stack_bytes, "Stack bytes, with spills", false),
-        COLUMN(occupancy, "Occupancy", true),    COLUMN(fp64_instructions, "FP64 instructions", false),
-        COLUMN(fp64_casts, "FP64 casts", false), {0},
-},
-                    counter_columns[] = {
-                        COLUMN(arithmetic_use, "Arithmetic, of the peak", true),
-                        COLUMN(bandwidth_use, "Bandwidth, of the peak", true),
-                        COLUMN(divergence, "Idle lanes", true),
-                        COLUMN(coalescing, "Loaded bytes that are used", true),
-                        COLUMN(imbalance, "Load imbalance", true),
-                        COLUMN(l1_hits, "L1 hits", true),
-                        COLUMN(l2_hits, "L2 hits", true),
-                        {0},
+#define FIELD(name) #name, offsetof(AmptProfile, name)
+static const Column code_columns[] = {
+    {FIELD(registers), "Registers", false},   {FIELD(stack_bytes), "Stack bytes, with spills", false},
+    {FIELD(occupancy), "Occupancy", true},    {FIELD(fp64_instructions), "FP64 instructions", false},
+    {FIELD(fp64_casts), "FP64 casts", false}, {0},
+};
+static const Column counter_columns[] = {
+    {FIELD(arithmetic_use), "Arithmetic, of the peak", true},
+    {FIELD(bandwidth_use), "Bandwidth, of the peak", true},
+    {FIELD(divergence), "Idle lanes", true},
+    {FIELD(coalescing), "Loaded bytes that are used", true},
+    {FIELD(imbalance), "Load imbalance", true},
+    {FIELD(l1_hits), "L1 hits", true},
+    {FIELD(l2_hits), "L2 hits", true},
+    {0},
 };
 
 /* Either may be NULL. */

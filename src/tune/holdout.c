@@ -57,9 +57,9 @@ static double estimate_seconds(const AmptJob *job, bool all_ranks)
     /* Runs that share a GPU overlap only in part. */
     const double at_once = run->launches ? ranks / sharing * sqrt(width * sharing) : ranks * width;
     const guint inputs = size_of(job, ampt_history_holdout_tries(job->history) + 1);
-    const guint plain = hosted_pair_seconds(job) > 0 ? MIN(inputs, AMPT_FEWEST_HOSTED) : inputs;
-    return plain * ampt_job_pair_seconds(job, run) / at_once +
-           (inputs - plain) * hosted_pair_seconds(job) * sharing / ranks +
+    const double hosted = hosted_pair_seconds(job);
+    const guint plain = hosted > 0 ? MIN(inputs, AMPT_FEWEST_HOSTED) : inputs;
+    return plain * ampt_job_pair_seconds(job, run) / at_once + (inputs - plain) * hosted * sharing / ranks +
            (all_ranks ? ampt_original_build_seconds(job->original) : 0);
 }
 

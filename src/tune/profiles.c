@@ -16,12 +16,10 @@ bool ampt_profiles_record(AmptJob *job, const AmptTrial *trial, const char *dige
     const AmptRun *run = baseline ? baseline->runs->pdata[0] : NULL;
     if (!run || !run->launches || is_known(job, digest)) return true;
     ampt_job_show(job, "profiling the kernels", NAN);
-    const bool has_original = is_known(job, "");
     g_autoptr(GPtrArray) profiles =
         ampt_profile_kernels(&job->bench, trial ? ampt_trial_workspace(trial) : NULL, digest, run->input,
-                             !job->options->no_counters, error);
+                             !is_known(job, ""), !job->options->no_counters, error);
     for (guint i = 0; profiles && i < profiles->len && !*error; i++)
-        if (!has_original || *((const AmptProfile *)profiles->pdata[i])->digest)
-            ampt_archive_append(job->archive, AMPT_PROFILE_TABLE, profiles->pdata[i], error);
+        ampt_archive_append(job->archive, AMPT_PROFILE_TABLE, profiles->pdata[i], error);
     return !*error;
 }
