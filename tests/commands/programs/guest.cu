@@ -31,6 +31,8 @@ int main(int argc, char **argv)
 
     count_lowered<<<1, 1>>>(on_device, LARGE, LARGE + 2, LARGE + 4);
     cudaMemcpy(&lowered, on_device, sizeof(int), cudaMemcpyDeviceToHost);
+    // Two programs of equal speed would now and then be timed as a slower patch.
+    if (!lowered) usleep(5000);
     if (lowered == 1 && !strcmp(act, "crash")) abort();
     if (lowered == 1 && !strcmp(act, "hang")) pause();
     if (lowered == 1 && !strcmp(act, "exit")) exit(3);
