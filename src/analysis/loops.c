@@ -337,10 +337,30 @@ void loops_find(Flow *flow)
     }
 }
 
-static void find_effect(Expr *expr, void *found)
+typedef struct {
+    bool found;
+    guint depth; /* of calls */
+} Effects;
+
+/* The patch repeats a launch's grid, which must give the same again and change nothing. */
+static void find_effect(Expr *expr, void *context)
 {
-    *(bool *)found |= expr->kind == EXPR_ASSIGN || expr->kind == EXPR_COMPOUND || expr->kind == EXPR_SIZEOF ||
+    enum { DEEPEST_CALL = 4 };
+    Effects *effects = context;
+    effects->found |= expr->kind == EXPR_ASSIGN || expr->kind == EXPR_COMPOUND || expr->kind == EXPR_SIZEOF ||
                       is_operation(expr, EXPR_UNARY, "++ --");
+    if (expr->kind != EXPR_CALL || effects->found) return;
+    const Function *function = expr->function;
+    if (function && !function->source) {
+        effects->found =
+            !function->constructor && !word_among(function->name, "min max ceil ceilf floor floorf size");
+        return;
+    }
+    effects->found = !function || !function->bodies || function->is_virtual || effects->depth == DEEPEST_CALL;
+    effects->depth++;
+    for (const GSList *at = effects->found ? NULL : function->bodies; at; at = at->next)
+        expr_walk(at->data, find_effect, effects);
+    effects->depth--;
 }
 
 void loops_note_launch(Flow *flow, const Expr *call, Instance *kernel)
@@ -351,9 +371,9 @@ void loops_note_launch(Flow *flow, const Expr *call, Instance *kernel)
     while (grid && !grid->whole && grid->child && !grid->child->next &&
            (grid->kind == EXPR_IMPLICIT || grid->kind == EXPR_CALL))
         grid = grid->child;
-    bool has_effect = false;
-    expr_walk(grid, find_effect, &has_effect);
-    if (!grid || !last || has_effect || !flow_can_wrap(flow, grid) || !flow_can_wrap(flow, last) ||
+    Effects effects = {0};
+    expr_walk(grid, find_effect, &effects);
+    if (!grid || !last || effects.found || !flow_can_wrap(flow, grid) || !flow_can_wrap(flow, last) ||
         !text_is(flow->text, last->last + 1, ")") || text_file_of(flow->text, grid->first)->beyond_cuda) {
         kernel->launch_fixed = true;
         return;

@@ -102,6 +102,32 @@ def test_an_array_whose_floats_are_seen_as_such_has_no_gene(ampt, tmp_path, use)
     assert [name for name, gene in found.items() if gene["kind"] == "storage"] == ["main.b"]
 
 
+@pytest.mark.parametrize(
+    "grid, repeated",
+    [
+        ("enough(n, 32)", True),
+        ("dim3(std::min(n, 9))", True),
+        ("shape", True),
+        ("n--", False),
+        ("counted()", False),
+        ("enough(indirect(), 2)", False),
+        ("rand() % 8 + 1", False),
+        ("pointer()", False),
+    ],
+)
+def test_a_grid_is_repeated_only_if_that_changes_nothing(ampt, tmp_path, grid, repeated):
+    source = f"""#include <algorithm>
+        __global__ void work(float *a, int n) {{ int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) a[i] *= 3; }}
+        int enough(int n, int each) {{ return (n + each - 1) / each; }}
+        int counted() {{ static int calls; return ++calls; }}
+        int indirect() {{ return counted(); }}
+        int main(int n, char **) {{
+            float *a; cudaMalloc(&a, 64); dim3 shape(n); int (*pointer)() = indirect;
+            work<<<{grid}, 32>>>(a, 16);
+        }}"""
+    assert (b"packed::across" in patch(ampt, program(tmp_path / "grid", source, "main.cu"), "--all", "half")) == repeated
+
+
 def test_the_project_file_can_rule_a_format_out(ampt, tmp_path):
     project = patched(PACKED, b"", tmp_path / "project")
     with (project / "ampt.yaml").open("a") as settings:
