@@ -141,9 +141,17 @@ static double mean_joules(const GPtrArray *runs)
     return mean;
 }
 
-/* Times the two in turns, and for longer only while noise leaves it open whether the speed-up exceeds
- * `least`. */
-static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *timing, GError **error)
+/* Whether noise alone may be about to turn the finalist away. The time that is tuned must gain `least`, and
+ * the whole program must not lose. */
+static bool is_open(const Finalist *finalist, AmptClock clock, AmptInterval speedup)
+{
+    if ((clock == AMPT_TIME_KERNELS) == ampt_program_times_kernels(finalist->job->program))
+        return speedup.low <= finalist->least && speedup.median > finalist->least;
+    return clock == AMPT_TIME_PROGRAM && speedup.high < 1 && 1 - speedup.high < speedup.high - speedup.low;
+}
+
+/* Times the two in turns, and for longer only while the result is open. */
+static bool measure(Finalist *finalist, AmptClock clock, Timing *timing, GError **error)
 {
     const AmptJob *job = finalist->job;
     g_autoptr(GArray) inputs = list_timing_inputs(job);
@@ -157,8 +165,8 @@ static bool measure(Finalist *finalist, AmptClock clock, double least, Timing *t
                              error))
             break;
         *timing = summarize(pair, clock);
-        const bool open = timing->speedup.low <= least && timing->speedup.median > least;
-        if (++done == wanted && open && wanted < MOST_PAIRS) wanted = 2 * wanted + 1;
+        if (++done == wanted && wanted < MOST_PAIRS && is_open(finalist, clock, timing->speedup))
+            wanted = 2 * wanted + 1;
     }
     if (clock == AMPT_TIME_KERNELS) count_launches(pair, finalist->verdict);
     finalist->verdict->original_joules = mean_joules(pair.original->runs);
@@ -176,12 +184,10 @@ static bool time_finalist(Finalist *finalist, GError **error)
     const bool by_kernels = ampt_program_times_kernels(job->program);
     const double least = finalist->least;
     Timing kernels = {{NAN, NAN, NAN}, NAN, NAN}, program = kernels;
-    if (ampt_job_typical_run(job)->launches &&
-        !measure(finalist, AMPT_TIME_KERNELS, by_kernels ? least : 0, &kernels, error))
+    if (ampt_job_typical_run(job)->launches && !measure(finalist, AMPT_TIME_KERNELS, &kernels, error))
         return false;
     const bool worth_timing = finalist->finding == AMPT_HOLDS && (!by_kernels || kernels.speedup.low > least);
-    if (worth_timing && !measure(finalist, AMPT_TIME_PROGRAM, by_kernels ? 0 : least, &program, error))
-        return false;
+    if (worth_timing && !measure(finalist, AMPT_TIME_PROGRAM, &program, error)) return false;
     /* Faster kernels are no gain if the program as a whole is clearly slower. */
     const bool gains = by_kernels ? worth_timing && program.speedup.high >= 1 : program.speedup.low > least;
     if (finalist->finding == AMPT_HOLDS && !gains) {

@@ -180,6 +180,18 @@ def test_a_float_program_gets_the_approximations_that_pass(ampt, project, out, s
     assert (results.outcomes(), shortcuts(results)) == ({"passed", "crashed"}, {REPLAYED | HOSTED})
 
 
+@pytest.mark.parametrize("unlucky, verdict", [(7, "gain"), (1000, "no-gain")])
+def test_faster_kernels_give_way_only_if_the_whole_program_stays_slower(ampt, project, out, stand_in, tmp_path, unlucky, verdict):
+    extra = f"""if (!getenv("CUDA_INJECTION64_PATH")) {{
+        FILE *log = fopen("{tmp_path}/log", "a");
+        if (lowered) fputc('.', log);
+        usleep(!lowered ? 40000 : ftell(log) > {unlucky} ? 0 : ftell(log) % 7 == 1 ? 200000 : 60000);
+    }}"""
+    source = GUEST.replace("double second", "int second").replace("double third", "int third")
+    source = source.replace("lowered == 1 ? nullptr : on_device", "on_device").replace("// EXTRA", extra)
+    assert tune(ampt, guest(project, "pass", files={"guest.cu": source}), out, env=stand_in).json["verdict"] == verdict
+
+
 def test_a_changed_number_of_launches_is_reported(ampt, project, out, stand_in):
     guest(project, extra="if (lowered) count_lowered<<<1, 1>>>(on_device, 1, 2, 3);")
     assert "kernel launches from 2 to 3" in ampt("tune", project, "--out", out, env=stand_in).stdout
