@@ -309,6 +309,10 @@ const AmptCandidate *ampt_history_candidate(const AmptHistory *history, const ch
 AmptEvaluation *ampt_history_recall(const AmptHistory *history, const AmptCandidate *candidate);
 /* The candidates that have not failed and may be faster than the original, fastest first. */
 GPtrArray *ampt_history_contenders(const AmptHistory *history);
+/* What orders finalists: the time, and once held-out inputs keep failing, a charge for the error too. */
+double ampt_history_cost(const AmptHistory *history, const AmptCandidate *candidate);
+/* The contenders, cheapest first. */
+GPtrArray *ampt_history_finalists(const AmptHistory *history);
 /* Of the fastest candidate that passed on every search input, or else 1. */
 double ampt_history_best_ratio(const AmptHistory *history);
 
@@ -330,6 +334,8 @@ bool ampt_history_is_open(const AmptHistory *history, const AmptCandidate *candi
 
 /* The runs that count against the budget. */
 guint ampt_history_executions(const AmptHistory *history);
+/* How many inputs have joined the search by failing a finalist. */
+guint ampt_history_joined_inputs(const AmptHistory *history);
 guint ampt_history_holdout_tries(const AmptHistory *history);
 /* The finalist's runs in the last held-out test. */
 const GPtrArray *ampt_history_holdout_runs(const AmptHistory *history);

@@ -6,6 +6,10 @@
 /* Errors that scatter between inputs or runs will go higher on others: this part of the scatter is kept free.
  */
 static const double margin_of_scatter = 0.5;
+/* Where rounding flips a branch on a few inputs, each candidate has its own few, so the inputs that join rule
+ * out little. Only a smaller error makes flips rarer. So from the second such input on, each adds this share
+ * of the time for every factor e in the error, down to one that is negligible. */
+static const double charge_for_error = 0.01, negligible_excess = 1e-3;
 
 static guint hash_key(gconstpointer candidate)
 {
@@ -219,6 +223,31 @@ static GPtrArray *list_faster(const AmptHistory *history, bool with_failed)
 GPtrArray *ampt_history_contenders(const AmptHistory *history)
 {
     return list_faster(history, false);
+}
+
+guint ampt_history_joined_inputs(const AmptHistory *history)
+{
+    return history->joined_inputs;
+}
+
+double ampt_history_cost(const AmptHistory *history, const AmptCandidate *candidate)
+{
+    const double charge = charge_for_error * (MAX(history->joined_inputs, 1) - 1);
+    return candidate->score.ratio * pow(fmax(1, candidate->score.excess / negligible_excess), charge);
+}
+
+static int compare_costs(gconstpointer first, gconstpointer second, gpointer history)
+{
+    const double a = ampt_history_cost(history, *(AmptCandidate *const *)first),
+                 b = ampt_history_cost(history, *(AmptCandidate *const *)second);
+    return (a > b) - (a < b);
+}
+
+GPtrArray *ampt_history_finalists(const AmptHistory *history)
+{
+    GPtrArray *finalists = ampt_history_contenders(history);
+    g_ptr_array_sort_with_data(finalists, compare_costs, (gpointer)history);
+    return finalists;
 }
 
 GPtrArray *ampt_history_front(const AmptHistory *history)

@@ -115,17 +115,19 @@ static bool try_candidate(Final *final, const AmptCandidate *candidate, GError *
     return try_patch(final, known->vector, known->digest, error);
 }
 
-/* Among those that tie with the fastest and have passed as many inputs, the shortest patch goes first. */
+/* Among those that tie with the first and have passed as many inputs, the shortest patch goes first. */
 static void prefer_short_patch(const AmptJob *job, GPtrArray *contenders)
 {
     enum { MOST_TIES = 256 };
-    const AmptCandidate *fastest = contenders->len ? contenders->pdata[0] : NULL;
+    const AmptCandidate *first = contenders->len ? contenders->pdata[0] : NULL;
     guint shortest = 0;
     gsize least = G_MAXSIZE;
     for (guint i = 0; i < MIN(contenders->len, MOST_TIES); i++) {
         const AmptCandidate *candidate = contenders->pdata[i];
-        if (candidate->score.ratio > fastest->score.ratio * (1 + ampt_bench_resolution(&job->bench))) break;
-        if (i && candidate->complete_at != fastest->complete_at) continue;
+        if (ampt_history_cost(job->history, candidate) >
+            ampt_history_cost(job->history, first) * (1 + ampt_bench_resolution(&job->bench)))
+            break;
+        if (i && candidate->complete_at != first->complete_at) continue;
         g_autoptr(AmptEvaluation) known = ampt_history_recall(job->history, candidate);
         g_autoptr(AmptRewrite) rewrite = ampt_rewrite(job->program, g_bytes_get_data(known->vector, NULL));
         if (rewrite->patch->len < least) least = rewrite->patch->len, shortest = i;
@@ -152,12 +154,15 @@ static bool try_precedents(Final *final, GError **error)
            try_patch(final, incumbent->vector, incumbent->digest, error);
 }
 
+/* An input that joins changes the order, and the patches that have been tried are passed over. */
 static bool try_contenders(Final *final, GError **error)
 {
     const AmptJob *job = final->job;
-    g_autoptr(GPtrArray) contenders = ampt_history_contenders(job->history);
+    const guint joined = ampt_history_joined_inputs(job->history);
+    g_autoptr(GPtrArray) contenders = ampt_history_finalists(job->history);
     prefer_short_patch(job, contenders);
     for (guint i = 0; i < contenders->len && !is_over(final); i++) {
+        if (ampt_history_joined_inputs(job->history) > joined) return try_contenders(final, error);
         const AmptCandidate *candidate = contenders->pdata[i];
         const AmptVerdict *standing = ampt_verdict_standing(job);
         if (standing && candidate == ampt_history_candidate(job->history, standing->digest)) break;

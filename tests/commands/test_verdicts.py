@@ -29,6 +29,16 @@ def test_a_failing_held_out_input_joins_the_search(ampt, project, out):
     assert wrong == [False, False, False, True]
 
 
+def test_errors_that_strike_each_patch_on_other_inputs_end_in_one_with_a_small_error(ampt, project, out):
+    # `rough` saves little, and fails on one input in 16. The other genes decide on which.
+    others = {name: (0, 0) for name in "cdef"}
+    rough = "2e-4 + 2e-3 * ((seed / 8 + c() + 2 * d() + 4 * e() + 8 * f()) % 16 == 0)"
+    trade_project(project, {"fine": (20, 1e-7), "rough": (2, rough), **others}, pause=40, holdout_inputs=None)
+    result = tune(ampt, project, out, "--strategy", "random", "--budget", 100).json
+    assert result["verdict"] == "gain" and result["holdout"]["tries"] <= 6
+    assert "fine.fine_value" in result["changed"] and "rough.rough_value" not in result["changed"]
+
+
 def test_a_slower_candidate_is_no_gain(ampt, project, out):
     assert tune(ampt, write_project(project, run="./canary slow {seed}"), out).json["verdict"] == "no-gain"
 
