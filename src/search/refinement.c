@@ -8,6 +8,7 @@
 static const double least_share = 0.002; /* of the time; below it, an edit would only lengthen the patch */
 /* One rounding to half errs by 2e-4 on average, and one to bfloat16 by eight times that. */
 static const double least_tolerance[] = {[AMPT_HALF] = 3e-5, [AMPT_BFLOAT16] = 2.4e-4};
+static const AmptScore unknown = {NAN, NAN};
 
 typedef struct {
     guint gene;
@@ -85,11 +86,11 @@ static void halve(const Site *sites, Range range, GArray *ranges)
     g_array_append_vals(ranges, (Range[]){front, {front.end, range.end, range.share - front.share}}, 2);
 }
 
-/* Returns the error of the best vector with those sites at that level, and makes it the best if it gains. NaN
+/* Returns the score of the best vector with those sites at that level, and makes it the best if it gains. NaN
  * if it has yet to be run. */
-static double try_sites(Path *path, const Site *sites, guint count, AmptLevel level)
+static AmptScore try_sites(Path *path, const Site *sites, guint count, AmptLevel level)
 {
-    if (path->next) return NAN;
+    if (path->next) return unknown;
     const gsize size = g_bytes_get_size(path->best->vector);
     guint8 *levels = g_memdup2(ampt_levels(path->best), size);
     for (guint i = 0; i < count; i++) levels[sites[i].gene] = level;
@@ -97,12 +98,12 @@ static double try_sites(Path *path, const Site *sites, guint count, AmptLevel le
     const AmptIndividual *tried = g_hash_table_lookup(path->search->seen, vector);
     if (!tried) {
         path->next = g_steal_pointer(&vector);
-        return NAN;
+        return unknown;
     }
     if (tried->score.excess <= 1 &&
         tried->score.ratio < path->best->score.ratio * (1 - path->search->space.resolution))
         path->best = tried;
-    return tried->score.excess;
+    return tried->score;
 }
 
 static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
@@ -119,7 +120,7 @@ static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
     for (guint fruitless = 0; ranges->len && !path->next && fruitless++ < patience;) {
         const Range range = take_costliest(ranges);
         const AmptIndividual *before = path->best;
-        if (try_sites(path, sites + range.first, range.end - range.first, level) > 1 &&
+        if (try_sites(path, sites + range.first, range.end - range.first, level).excess > 1 &&
             range.end - range.first > 1)
             halve(sites, range, ranges);
         if (path->best != before) fruitless = 0;
@@ -127,11 +128,11 @@ static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
 }
 
 /* All arrays and all packed arithmetic at once. */
-static double try_format(Path *path, AmptLevel level)
+static AmptScore try_format(Path *path, AmptLevel level)
 {
     g_autoptr(GArray) sites = list_sites(path, AMPT_STORAGE, level),
                       loops = list_sites(path, AMPT_LOOP, level);
-    if (!sites->len) return NAN;
+    if (!sites->len) return unknown;
     g_array_append_vals(sites, loops->data, loops->len);
     return try_sites(path, &g_array_index(sites, Site, 0), sites->len, level);
 }
@@ -142,15 +143,24 @@ static bool has_narrow_array(const Path *path, AmptLevel level)
     return size && memchr(ampt_levels(path->best), level, size);
 }
 
+/* Whether the trial of a whole format leaves nothing to look for in its parts: it passes, or it does not
+ * change the time. One that is much slower may only have failed to converge. */
+static bool settles(const Path *path, AmptScore whole)
+{
+    enum { SLOWER_IN_RESOLUTIONS = 5 };
+    const double change = (whole.ratio / path->best->score.ratio - 1) / path->search->space.resolution;
+    return whole.excess <= 1 || (isfinite(whole.excess) && change >= -1 && change <= SLOWER_IN_RESOLUTIONS);
+}
+
 static void narrow(Path *path)
 {
     enum { HOPELESS_EXCESS = 100 };
-    const double in_half = try_format(path, AMPT_HALF);
-    if (in_half <= 1) return;
+    const AmptScore in_half = try_format(path, AMPT_HALF);
+    if (settles(path, in_half)) return;
     /* If bfloat16 is clearly worse, half has failed by its roundings, and not by its range. */
-    const double in_bfloat16 = try_format(path, AMPT_BFLOAT16);
-    const bool by_rounding = isfinite(in_bfloat16) && in_bfloat16 > 4 * in_half;
-    if (in_bfloat16 <= 1 || (by_rounding && in_half > HOPELESS_EXCESS)) return;
+    const AmptScore in_bfloat16 = try_format(path, AMPT_BFLOAT16);
+    const bool by_rounding = isfinite(in_bfloat16.excess) && in_bfloat16.excess > 4 * in_half.excess;
+    if (settles(path, in_bfloat16) || (by_rounding && in_half.excess > HOPELESS_EXCESS)) return;
     bisect(path, AMPT_STORAGE, AMPT_HALF);
     if (!by_rounding) bisect(path, AMPT_STORAGE, AMPT_BFLOAT16);
     for (AmptLevel level = AMPT_HALF; level <= AMPT_BFLOAT16; level++)

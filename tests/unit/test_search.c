@@ -323,9 +323,11 @@ static void test_approximations_cost_few_runs(void)
 typedef struct {
     double tolerance, relative_tolerance;
     guint tiny; /* a bit for each array whose values underflow in half */
+    bool bound_by_latency;
 } Narrowing;
 
-/* Four arrays of floats, each of which gains an eighth of the time in 16 bits. Returns the number of runs. */
+/* Four arrays of floats, each of which can gain an eighth of the time in 16 bits. Returns the number of runs.
+ */
 static guint narrow(Narrowing program, guint8 best[4])
 {
     static const double shares[] = {1};
@@ -347,7 +349,7 @@ static guint narrow(Narrowing program, guint8 best[4])
         AmptScore score = {1, 0};
         for (guint i = 0; i < G_N_ELEMENTS(genes); i++) {
             const double error = levels[i] == AMPT_BFLOAT16 ? 1.6e-3 : program.tiny >> i & 1 ? 1 : 2e-4;
-            score.ratio -= (levels[i] != AMPT_FLOAT) / 8.0;
+            score.ratio -= (levels[i] != AMPT_FLOAT && !program.bound_by_latency) / 8.0;
             score.excess += levels[i] != AMPT_FLOAT ? error / program.tolerance : 0;
         }
         if (score.excess <= 1 && score.ratio < record)
@@ -360,12 +362,13 @@ static guint narrow(Narrowing program, guint8 best[4])
 static void test_16_bits_cost_few_runs(void)
 {
     guint8 best[4];
-    g_assert_cmpuint(narrow((Narrowing){1e-6, 1e-6, 0}, best), ==, 0);
-    g_assert_cmpuint(narrow((Narrowing){1e-6, INFINITY, 0}, best), ==, 2);
-    g_assert_cmpuint(narrow((Narrowing){1e-2, 1e-2, 0}, best), ==, 1);
+    g_assert_cmpuint(narrow((Narrowing){1e-6, 1e-6, 0, false}, best), ==, 0);
+    g_assert_cmpuint(narrow((Narrowing){1e-6, INFINITY, 0, false}, best), ==, 2);
+    g_assert_cmpuint(narrow((Narrowing){1e-2, 1e-2, 0, false}, best), ==, 1);
     g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_HALF, AMPT_HALF}), 4);
-    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2}, best), <=, 10);
+    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, false}, best), <=, 10);
     g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_BFLOAT16, AMPT_HALF}), 4);
+    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, true}, best), ==, 1);
 }
 
 int main(int argc, char **argv)
