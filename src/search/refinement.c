@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
     const AmptSearch *search;
     const AmptIndividual *best;
-    GBytes *next; /* the first vector on the way that has not been run */
+    const GPtrArray *ruined; /* the individuals whose 16-bit genes would fail on top of any vector */
+    GBytes *next;            /* the first vector on the way that has not been run */
 } Path;
 
 static int compare_sites(gconstpointer first, gconstpointer second)
@@ -86,15 +87,20 @@ static void halve(const Site *sites, Range range, GArray *ranges)
     g_array_append_vals(ranges, (Range[]){front, {front.end, range.end, range.share - front.share}}, 2);
 }
 
+static GBytes *lower_sites(const Path *path, const Site *sites, guint count, AmptLevel level)
+{
+    const gsize size = g_bytes_get_size(path->best->vector);
+    guint8 *levels = g_memdup2(ampt_levels(path->best), size);
+    for (guint i = 0; i < count; i++) levels[sites[i].gene] = level;
+    return g_bytes_new_take(levels, size);
+}
+
 /* Returns the score of the best vector with those sites at that level, and makes it the best if it gains. NaN
  * if it has yet to be run. */
 static AmptScore try_sites(Path *path, const Site *sites, guint count, AmptLevel level)
 {
     if (path->next) return unknown;
-    const gsize size = g_bytes_get_size(path->best->vector);
-    guint8 *levels = g_memdup2(ampt_levels(path->best), size);
-    for (guint i = 0; i < count; i++) levels[sites[i].gene] = level;
-    g_autoptr(GBytes) vector = g_bytes_new_take(levels, size);
+    g_autoptr(GBytes) vector = lower_sites(path, sites, count, level);
     const AmptIndividual *tried = g_hash_table_lookup(path->search->seen, vector);
     if (!tried) {
         path->next = g_steal_pointer(&vector);
@@ -104,6 +110,40 @@ static AmptScore try_sites(Path *path, const Site *sites, guint count, AmptLevel
         tried->score.ratio < path->best->score.ratio * (1 - path->search->space.resolution))
         path->best = tried;
     return tried->score;
+}
+
+static bool has_level(const AmptIndividual *individual, AmptLevel level)
+{
+    const gsize size = g_bytes_get_size(individual->vector);
+    return size && memchr(ampt_levels(individual), level, size);
+}
+
+static GPtrArray *list_ruined(const AmptSearch *search)
+{
+    enum { CLEAR_EXCESS = 4 };
+    GPtrArray *ruined = g_ptr_array_new();
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, search->seen);
+    for (AmptIndividual *tried; g_hash_table_iter_next(&iter, NULL, (gpointer *)&tried);)
+        if (tried && tried->score.excess > CLEAR_EXCESS &&
+            (has_level(tried, AMPT_HALF) || has_level(tried, AMPT_BFLOAT16)))
+            g_ptr_array_add(ruined, tried);
+    return ruined;
+}
+
+/* A later round has another best vector, but the same sites fail it. */
+static bool is_ruled_out(const Path *path, const Site *sites, guint count, AmptLevel level)
+{
+    g_autoptr(GBytes) vector = lower_sites(path, sites, count, level);
+    gsize size;
+    const guint8 *levels = g_bytes_get_data(vector, &size);
+    for (guint i = 0; i < path->ruined->len; i++) {
+        const guint8 *failed = ampt_levels(path->ruined->pdata[i]);
+        gsize gene = 0;
+        while (gene < size && (failed[gene] < AMPT_HALF || failed[gene] == levels[gene])) gene++;
+        if (gene == size) return true;
+    }
+    return false;
 }
 
 static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
@@ -120,9 +160,10 @@ static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
     for (guint fruitless = 0; ranges->len && !path->next && fruitless++ < patience;) {
         const Range range = take_costliest(ranges);
         const AmptIndividual *before = path->best;
-        if (try_sites(path, sites + range.first, range.end - range.first, level).excess > 1 &&
-            range.end - range.first > 1)
-            halve(sites, range, ranges);
+        const guint count = range.end - range.first;
+        const bool fails = is_ruled_out(path, sites + range.first, count, level) ||
+                           try_sites(path, sites + range.first, count, level).excess > 1;
+        if (fails && count > 1) halve(sites, range, ranges);
         if (path->best != before) fruitless = 0;
     }
 }
@@ -135,12 +176,6 @@ static AmptScore try_format(Path *path, AmptLevel level)
     if (!sites->len) return unknown;
     g_array_append_vals(sites, loops->data, loops->len);
     return try_sites(path, &g_array_index(sites, Site, 0), sites->len, level);
-}
-
-static bool has_narrow_array(const Path *path, AmptLevel level)
-{
-    const gsize size = g_bytes_get_size(path->best->vector);
-    return size && memchr(ampt_levels(path->best), level, size);
 }
 
 /* Whether the trial of a whole format leaves nothing to look for in its parts: it passes, or it does not
@@ -164,12 +199,13 @@ static void narrow(Path *path)
     bisect(path, AMPT_STORAGE, AMPT_HALF);
     if (!by_rounding) bisect(path, AMPT_STORAGE, AMPT_BFLOAT16);
     for (AmptLevel level = AMPT_HALF; level <= AMPT_BFLOAT16; level++)
-        if (has_narrow_array(path, level)) bisect(path, AMPT_LOOP, level);
+        if (has_level(path->best, level)) bisect(path, AMPT_LOOP, level);
 }
 
 GBytes *ampt_refine_best(const AmptSearch *search)
 {
-    Path path = {search, search->passing->pdata[0], NULL};
+    g_autoptr(GPtrArray) ruined = list_ruined(search);
+    Path path = {search, search->passing->pdata[0], ruined, NULL};
     bisect(&path, AMPT_CALL, AMPT_FAST);
     narrow(&path);
     return path.next;

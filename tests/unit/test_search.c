@@ -324,6 +324,7 @@ typedef struct {
     double tolerance, relative_tolerance;
     guint tiny; /* a bit for each array whose values underflow in half */
     bool bound_by_latency;
+    bool second_round; /* the search knows that each tiny array alone has failed in half */
 } Narrowing;
 
 /* Four arrays of floats, each of which can gain an eighth of the time in 16 bits. Returns the number of runs.
@@ -343,6 +344,13 @@ static guint narrow(Narrowing program, guint8 best[4])
         .islands = 1, .resolution = 0.005, .extra_count = G_N_ELEMENTS(genes), program.relative_tolerance});
     guint runs = 0;
     double record = 1;
+    for (guint i = 0; i < G_N_ELEMENTS(genes) && program.second_round; i++) {
+        guint8 levels[] = {AMPT_FLOAT, AMPT_FLOAT, AMPT_FLOAT, AMPT_FLOAT};
+        levels[i] = AMPT_HALF;
+        g_autoptr(GBytes) vector = g_bytes_new(levels, sizeof levels);
+        if (program.tiny >> i & 1)
+            ampt_search_observe(search, vector, (AmptScore){NAN, INFINITY}, NULL, AMPT_IMPORTED);
+    }
     memset(best, AMPT_FLOAT, G_N_ELEMENTS(genes));
     for (GBytes *vector; (vector = ampt_search_propose(search)); g_bytes_unref(vector), runs++) {
         const guint8 *levels = g_bytes_get_data(vector, NULL);
@@ -362,13 +370,16 @@ static guint narrow(Narrowing program, guint8 best[4])
 static void test_16_bits_cost_few_runs(void)
 {
     guint8 best[4];
-    g_assert_cmpuint(narrow((Narrowing){1e-6, 1e-6, 0, false}, best), ==, 0);
-    g_assert_cmpuint(narrow((Narrowing){1e-6, INFINITY, 0, false}, best), ==, 2);
-    g_assert_cmpuint(narrow((Narrowing){1e-2, 1e-2, 0, false}, best), ==, 1);
+    g_assert_cmpuint(narrow((Narrowing){1e-6, 1e-6, 0, false, false}, best), ==, 0);
+    g_assert_cmpuint(narrow((Narrowing){1e-6, INFINITY, 0, false, false}, best), ==, 2);
+    g_assert_cmpuint(narrow((Narrowing){1e-2, 1e-2, 0, false, false}, best), ==, 1);
     g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_HALF, AMPT_HALF}), 4);
-    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, false}, best), <=, 10);
+    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, false, false}, best), <=, 10);
     g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_BFLOAT16, AMPT_HALF}), 4);
-    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, true}, best), ==, 1);
+    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, true, false}, best), ==, 1);
+    const guint first_round = narrow((Narrowing){3e-3, 3e-3, 1 << 2, false, false}, best);
+    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, false, true}, best), ==, first_round - 1);
+    g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_BFLOAT16, AMPT_HALF}), 4);
 }
 
 int main(int argc, char **argv)
