@@ -200,15 +200,15 @@ const AmptCandidate *ampt_history_candidate(const AmptHistory *history, const ch
     return g_hash_table_lookup(history->by_key, &key);
 }
 
-static int compare_ratios(gconstpointer first, gconstpointer second)
+static int compare_ratios(gconstpointer first, gconstpointer second, gpointer history G_GNUC_UNUSED)
 {
     const double a = (*(AmptCandidate *const *)first)->score.ratio,
                  b = (*(AmptCandidate *const *)second)->score.ratio;
     return (a > b) - (a < b);
 }
 
-/* Those that are faster than the original, fastest first. */
-static GPtrArray *list_faster(const AmptHistory *history, bool with_failed)
+/* Those that are faster than the original. */
+static GPtrArray *list_faster(const AmptHistory *history, bool with_failed, GCompareDataFunc order)
 {
     GPtrArray *faster = g_ptr_array_new();
     for (guint i = 0; i < history->candidates->len; i++) {
@@ -216,13 +216,13 @@ static GPtrArray *list_faster(const AmptHistory *history, bool with_failed)
         if ((with_failed || !candidate->failed) && candidate->score.ratio < 1)
             g_ptr_array_add(faster, candidate);
     }
-    g_ptr_array_sort(faster, compare_ratios);
+    g_ptr_array_sort_with_data(faster, order, (gpointer)history);
     return faster;
 }
 
 GPtrArray *ampt_history_contenders(const AmptHistory *history)
 {
-    return list_faster(history, false);
+    return list_faster(history, false, compare_ratios);
 }
 
 guint ampt_history_joined_inputs(const AmptHistory *history)
@@ -245,14 +245,12 @@ static int compare_costs(gconstpointer first, gconstpointer second, gpointer his
 
 GPtrArray *ampt_history_finalists(const AmptHistory *history)
 {
-    GPtrArray *finalists = ampt_history_contenders(history);
-    g_ptr_array_sort_with_data(finalists, compare_costs, (gpointer)history);
-    return finalists;
+    return list_faster(history, false, compare_costs);
 }
 
 GPtrArray *ampt_history_front(const AmptHistory *history)
 {
-    g_autoptr(GPtrArray) faster = list_faster(history, true);
+    g_autoptr(GPtrArray) faster = list_faster(history, true, compare_ratios);
     GPtrArray *front = g_ptr_array_new();
     double least = INFINITY;
     for (guint i = 0; i < faster->len; i++) {

@@ -95,15 +95,13 @@ static GBytes *lower_sites(const Path *path, const Site *sites, guint count, Amp
     return g_bytes_new_take(levels, size);
 }
 
-/* Returns the score of the best vector with those sites at that level, and makes it the best if it gains. NaN
- * if it has yet to be run. */
-static AmptScore try_sites(Path *path, const Site *sites, guint count, AmptLevel level)
+/* Returns the vector's score, and makes it the best if it gains. NaN if it has yet to be run. */
+static AmptScore try_vector(Path *path, GBytes *vector)
 {
     if (path->next) return unknown;
-    g_autoptr(GBytes) vector = lower_sites(path, sites, count, level);
     const AmptIndividual *tried = g_hash_table_lookup(path->search->seen, vector);
     if (!tried) {
-        path->next = g_steal_pointer(&vector);
+        path->next = g_bytes_ref(vector);
         return unknown;
     }
     if (tried->score.excess <= 1 &&
@@ -132,9 +130,8 @@ static GPtrArray *list_ruined(const AmptSearch *search)
 }
 
 /* A later round has another best vector, but the same sites fail it. */
-static bool is_ruled_out(const Path *path, const Site *sites, guint count, AmptLevel level)
+static bool is_ruled_out(const Path *path, GBytes *vector)
 {
-    g_autoptr(GBytes) vector = lower_sites(path, sites, count, level);
     gsize size;
     const guint8 *levels = g_bytes_get_data(vector, &size);
     for (guint i = 0; i < path->ruined->len; i++) {
@@ -161,8 +158,8 @@ static void bisect(Path *path, AmptGeneKind kind, AmptLevel level)
         const Range range = take_costliest(ranges);
         const AmptIndividual *before = path->best;
         const guint count = range.end - range.first;
-        const bool fails = is_ruled_out(path, sites + range.first, count, level) ||
-                           try_sites(path, sites + range.first, count, level).excess > 1;
+        g_autoptr(GBytes) vector = lower_sites(path, sites + range.first, count, level);
+        const bool fails = is_ruled_out(path, vector) || try_vector(path, vector).excess > 1;
         if (fails && count > 1) halve(sites, range, ranges);
         if (path->best != before) fruitless = 0;
     }
@@ -175,7 +172,8 @@ static AmptScore try_format(Path *path, AmptLevel level)
                       loops = list_sites(path, AMPT_LOOP, level);
     if (!sites->len) return unknown;
     g_array_append_vals(sites, loops->data, loops->len);
-    return try_sites(path, &g_array_index(sites, Site, 0), sites->len, level);
+    g_autoptr(GBytes) vector = lower_sites(path, &g_array_index(sites, Site, 0), sites->len, level);
+    return try_vector(path, vector);
 }
 
 /* Whether the trial of a whole format leaves nothing to look for in its parts: it passes, or it does not

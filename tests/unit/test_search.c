@@ -374,10 +374,10 @@ static void test_16_bits_cost_few_runs(void)
     g_assert_cmpuint(narrow((Narrowing){1e-6, INFINITY, 0, false, false}, best), ==, 2);
     g_assert_cmpuint(narrow((Narrowing){1e-2, 1e-2, 0, false, false}, best), ==, 1);
     g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_HALF, AMPT_HALF}), 4);
-    g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, false, false}, best), <=, 10);
+    const guint first_round = narrow((Narrowing){3e-3, 3e-3, 1 << 2, false, false}, best);
+    g_assert_cmpuint(first_round, <=, 10);
     g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_BFLOAT16, AMPT_HALF}), 4);
     g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, true, false}, best), ==, 1);
-    const guint first_round = narrow((Narrowing){3e-3, 3e-3, 1 << 2, false, false}, best);
     g_assert_cmpuint(narrow((Narrowing){3e-3, 3e-3, 1 << 2, false, true}, best), ==, first_round - 1);
     g_assert_cmpmem(best, 4, ((guint8[]){AMPT_HALF, AMPT_HALF, AMPT_BFLOAT16, AMPT_HALF}), 4);
 }
